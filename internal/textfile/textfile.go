@@ -1,0 +1,87 @@
+// Package textfile reads the text files that users bring.
+package textfile
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"iter"
+	"os"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// MaxSize is the size in bytes of the largest file that Read accepts.
+const MaxSize = 16 << 20
+
+// An Error is a fault in a file. Line is 0 if it concerns the whole file.
+type Error struct {
+	File string
+	Line int
+	Err  error
+}
+
+func (e *Error) Error() string {
+	if e.Line == 0 {
+		return fmt.Sprintf("%s: %v", e.File, e.Err)
+	}
+	return fmt.Sprintf("%s:%d: %v", e.File, e.Line, e.Err)
+}
+
+func (e *Error) Unwrap() error { return e.Err }
+
+// Errorf returns an Error with a formatted cause.
+func Errorf(file string, line int, format string, args ...any) error {
+	return &Error{file, line, fmt.Errorf(format, args...)}
+}
+
+// PathError restates an error from package os as an Error.
+func PathError(path string, err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return &Error{File: path, Err: err}
+}
+
+// Read returns the text of a file, as Decode does.
+func Read(path string) (string, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return "", PathError(path, err)
+	}
+	defer f.Close()
+	data, err := io.ReadAll(io.LimitReader(f, MaxSize+1))
+	if err != nil {
+		return "", PathError(path, err)
+	}
+	return Decode(path, data)
+}
+
+// Decode returns the contents of a file as UTF-8 with no byte order mark.
+func Decode(path string, data []byte) (string, error) {
+	if len(data) > MaxSize {
+		return "", Errorf(path, 0, "the file is larger than the limit of %d MiB", MaxSize>>20)
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return "", &Error{File: path, Err: err}
+	}
+	return string(text), nil
+}
+
+// Entries yields the trimmed lines of a list with their numbers, leaving out
+// those that are empty or start with #.
+func Entries(text string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		number := 0
+		for line := range strings.Lines(text) {
+			number++
+			if line = strings.TrimSpace(line); line != "" && line[0] != '#' && !yield(number, line) {
+				return
+			}
+		}
+	}
+}
