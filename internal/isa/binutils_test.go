@@ -48,6 +48,9 @@ func TestEveryRowAgainstAssemblers(t *testing.T) {
 			if _, err := exec.LookPath(as.command[0]); err != nil {
 				t.Skipf("%s is not installed", as.command[0])
 			}
+			if as.command[0] == "llvm-mc" && llvmVersion() < 22 {
+				t.Skip("llvm-mc is older than 22, so it adds nothing to binutils")
+			}
 			instrs := examples(t, as.set)
 			theirs, refused := as.assemble(t, instrs)
 			unknown := map[isa.Extension]bool{}
@@ -70,6 +73,14 @@ func TestEveryRowAgainstAssemblers(t *testing.T) {
 			}
 		})
 	}
+}
+
+func llvmVersion() int {
+	output, _ := exec.Command("llvm-mc", "--version").Output()
+	_, number, _ := strings.Cut(string(output), "version ")
+	major, _, _ := strings.Cut(number, ".")
+	version, _ := strconv.Atoi(major)
+	return version
 }
 
 // knowsNone reports whether the assembler refused every example of a form.
