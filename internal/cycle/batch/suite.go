@@ -1,0 +1,110 @@
+package batch
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/concord-verify/concord/internal/cycle"
+	"github.com/concord-verify/concord/internal/cycle/compile"
+	"github.com/concord-verify/concord/internal/isa"
+	"github.com/concord-verify/concord/internal/isa/arm64"
+	"github.com/concord-verify/concord/internal/isa/riscv"
+	"github.com/concord-verify/concord/litmus"
+)
+
+// A topic is one search of a conformance suite.
+type topic struct {
+	mode                    cycle.Mode
+	threads, size, accesses int
+	safe, relax             string
+	needs                   isa.Extension
+}
+
+const (
+	between = "Rfe Fre Coe "
+	plain   = between + "Pod** "
+)
+
+// topics returns the searches that make the suite of an architecture.
+func topics(arch litmus.Arch) []topic {
+	// The full fence, the other ways to order two accesses, those of them
+	// that are tried on three threads, and the atomic updates.
+	var fence, orderings, chains, updates string
+	var more []topic
+	annotated := func(needs isa.Extension, pairs string) {
+		more = append(more, topic{mode: cycle.Critical, threads: 2, size: 4, safe: plain + pairs, needs: needs})
+	}
+	switch arch {
+	case litmus.X86, litmus.X86_64:
+		fence, updates = "MFenced**", "Rmw"
+		chains = "PodWRANa PodWWANa PodWWNaA PodRWNaA"
+		orderings = chains + " PodWWAA [MFencesWR PodRR] [MFencesWR PodRW]"
+		more = append(more, topic{threads: 2, size: 7, accesses: 4, safe: plain + "Rfi Fri Coi PosWR PosRR MFencedWR Rmw"})
+	case litmus.AArch64:
+		fence, updates = "DMB.SYd**", "LxSx LxSxAP LxSxPL"
+		chains = "DpAddrdR DpDatadW PodR*AP Pod*WPL PodWRLA"
+		orderings = "DMB.ISHd** DMB.LDd** DMB.STd** DSB.SYd** ISBdRR DpAddrd* DpDatadW DpCtrld* DpCtrlIsbdR DpAddrCseld* DpDataCseldW DpCtrlCseldW " +
+			"[DpAddrdR PodRW] [DpAddrdW PodWW] [DpAddrdR ISBdRR] [DpDatadW Rfi DpAddrdR] [DpCtrldW Rfi DpAddrdR]"
+		annotated("", "PodR*AP Pod*RPA PodW*LP Pod*WPL PodWRLA PodRWAL PodRRAA PodWWLL")
+		annotated(arm64.LRCPC, "PodR*QP Pod*WPL PodWRLQ PodWRLA PodRRQQ")
+		more = append(more, topic{threads: 2, size: 5, safe: plain + "DMB.SYd**", needs: arm64.LSE,
+			relax: "Amo.Safe Amo.SwpAL Amo.SwpAP Amo.SwpPL Amo.CasAL Amo.LdAddAP Amo.StAddPL"})
+	case litmus.RISCV:
+		fence, updates = "Fence.rw.rwd**", "Rmw RmwAqP RmwPRl RmwAqRl"
+		chains = "DpAddrdR DpDatadW Fence.r.rdRR Fence.w.wdWW Fence.tsodRW"
+		orderings = "Fence.r.rd** Fence.w.wd** Fence.r.rwd** Fence.rw.wd** Fence.w.rdWR Fence.r.wdRW Fence.tsod** DpAddrd* DpDatadW DpCtrld* DpCtrlFenceIdR " +
+			"[DpAddrdR PodRW] [DpAddrdW PodWW] [DpDatadW Rfi DpAddrdR] [DpCtrldW Rfi DpAddrdR]"
+		annotated("", "PodR*AqP Pod*RPAq PodW*RlP Pod*WPRl PodWRRlAq PodRWAqRl Pod**ARAR")
+		annotated("", "Pod**XX PodR*XAqPP Pod*WPXPRl PodWRXPRlXAqP Fence.rw.rwd**XP")
+	}
+	return append([]topic{
+		{mode: cycle.Uni, threads: 3, size: 5, accesses: 2, safe: between + "Pos** Rfi Fri Coi"},
+		{mode: cycle.Critical, threads: 4, size: 8, safe: plain + fence},
+		{mode: cycle.Critical, threads: 2, size: 4, safe: plain + fence + " " + orderings},
+		{mode: cycle.Critical, threads: 3, size: 6, safe: between + fence, relax: chains},
+		{threads: 2, size: 6, safe: plain + fence, relax: "Rfi Fri Coi Pos**"},
+		{threads: 2, size: 5, safe: plain + fence, relax: updates},
+	}, more...)
+}
+
+// SuiteExtensions lists the extensions that a suite can be asked to use.
+func SuiteExtensions(arch litmus.Arch) []isa.Extension {
+	return map[litmus.Arch][]isa.Extension{litmus.AArch64: {arm64.LSE, arm64.LRCPC}, litmus.RISCV: {riscv.Zalasr}}[arch]
+}
+
+// Suite adds a conformance suite of tests with up to some number of threads.
+// They hold no loop, and no instruction beyond the base architecture and the
+// named extensions.
+func (s *Set) Suite(threads int, extensions []string) error {
+	known := SuiteExtensions(s.Arch)
+	wanted := []isa.Extension{""}
+	for _, name := range extensions {
+		i := slices.IndexFunc(known, func(e isa.Extension) bool {
+			return strings.EqualFold(name, string(e)) || strings.EqualFold("FEAT_"+name, string(e))
+		})
+		if i < 0 {
+			return fmt.Errorf("the %s suite has no tests for the extension %.32q; its extensions are %v", s.Arch, name, known)
+		}
+		wanted = append(wanted, known[i])
+	}
+	s.Options = compile.Options{Vocabulary: s.Vocabulary, NoRetry: true, OrderByAtomics: !slices.Contains(wanted, riscv.Zalasr)}
+	s.Naming = Naming{Digits: 3, Disambiguate: true}
+	for _, t := range topics(s.Arch) {
+		if !slices.Contains(wanted, t.needs) {
+			continue
+		}
+		safe, err := s.ParseList(t.safe)
+		relax, laterErr := s.ParseList(t.relax)
+		if err := cmp.Or(err, laterErr); err != nil {
+			return err
+		}
+		s.OneLocation = false
+		search := cycle.Search{Safe: safe, Relax: relax, Mode: t.mode, Cumulative: s.Fences, Size: t.size, Threads: min(t.threads, threads), Accesses: cmp.Or(t.accesses, 4)}
+		if err := s.Search(search); err != nil {
+			return err
+		}
+	}
+	return nil
+}
