@@ -6,19 +6,31 @@ import (
 	"iter"
 	"slices"
 	"strings"
+
+	"github.com/concord-verify/concord/internal/sem"
 )
 
 // A Form is one row of an instruction table: a mnemonic with one shape of
-// operands, and its encoding.
+// operands, its encoding and its meaning.
 type Form struct {
 	Mnemonic string
 	Slots    []*Slot
 	Encoding Encoding
+	Meaning  Meaning
 	Needs    Extension // what a CPU needs beyond the base architecture
 	Traits   Trait
 	Width    int     // the bytes of memory that it reads or writes, if any
 	Implicit []uint8 // registers that it uses without naming them
 }
+
+// A Meaning tells a machine what a form does with its operands.
+type Meaning func(m sem.M, args []Operand)
+
+// Nothing is the meaning of no-ops and hints.
+func Nothing(sem.M, []Operand) {}
+
+// Fences returns the meaning of a barrier with no operands.
+func Fences(name string) Meaning { return func(m sem.M, _ []Operand) { m.Fence(name) } }
 
 // An Extension is an optional part of an architecture, by its official name.
 type Extension string

@@ -2,7 +2,7 @@
 // instruction forms, and the table that picks a form for some operands.
 //
 // Each subpackage is one table with a row per form. The parser, the printer,
-// the assembler and the test harness all work from those rows.
+// the assembler, the test harness and the memory model all work from those rows.
 package isa
 
 import "fmt"

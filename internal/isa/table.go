@@ -22,6 +22,9 @@ func (t *Table) Add(mnemonic string, encoding Encoding, slots ...*Slot) *Form {
 	return form
 }
 
+// Means records what the form does.
+func (f *Form) Means(meaning Meaning) *Form { f.Meaning = meaning; return f }
+
 // Access records that the form reads or writes width bytes of memory.
 func (f *Form) Access(width int) *Form { f.Width = width; return f }
 

@@ -1,0 +1,134 @@
+package sem
+
+import "math/bits"
+
+// An Op is an operation on two values of 64 bits.
+type Op uint8
+
+// The operations. Those that end in U take their operands as unsigned.
+const (
+	First Op = iota // the first operand
+	Second
+	Add
+	Sub
+	Mul
+	MulHigh
+	MulHighSU // the first operand is signed
+	MulHighU
+	Div // by zero gives all ones
+	DivU
+	Rem // by zero gives the dividend
+	RemU
+	And
+	AndNot
+	Or
+	Xor
+	ShiftLeft // by the second operand modulo 64
+	ShiftRight
+	ShiftSigned
+	Equal // gives 0 or 1
+	Less
+	LessU
+	Min
+	MinU
+	Max
+	MaxU
+	ZeroExtend // keeps as many bytes as the second operand says
+	SignExtend
+	ReverseBytes // within each group of as many bytes as the second operand says
+	ReverseBits  // this and the rest ignore the second operand
+	LeadingZeros
+	CountOnes
+)
+
+// Eval returns the result of the operation.
+func (op Op) Eval(a, b int64) int64 {
+	ua, ub := uint64(a), uint64(b)
+	switch op {
+	case First:
+		return a
+	case Second:
+		return b
+	case Add:
+		return a + b
+	case Sub:
+		return a - b
+	case Mul:
+		return a * b
+	case MulHigh:
+		return MulHighSU.Eval(a, b) - b>>63&a
+	case MulHighSU:
+		return MulHighU.Eval(a, b) - a>>63&b
+	case MulHighU:
+		high, _ := bits.Mul64(ua, ub)
+		return int64(high)
+	case Div, DivU, Rem, RemU:
+		return op.divide(a, b)
+	case And:
+		return a & b
+	case AndNot:
+		return a &^ b
+	case Or:
+		return a | b
+	case Xor:
+		return a ^ b
+	case ShiftLeft:
+		return a << (ub % 64)
+	case ShiftRight:
+		return int64(ua >> (ub % 64))
+	case ShiftSigned:
+		return a >> (ub % 64)
+	case Equal:
+		return truth(a == b)
+	case Less:
+		return truth(a < b)
+	case LessU:
+		return truth(ua < ub)
+	case Min:
+		return min(a, b)
+	case MinU:
+		return int64(min(ua, ub))
+	case Max:
+		return max(a, b)
+	case MaxU:
+		return int64(max(ua, ub))
+	case ZeroExtend:
+		return int64(ua << (64 - 8*ub) >> (64 - 8*ub))
+	case SignExtend:
+		return a << (64 - 8*ub) >> (64 - 8*ub)
+	case ReverseBytes:
+		var reversed uint64
+		for i := range uint64(8) {
+			reversed |= ua >> (8 * i) & 0xff << (8 * (i ^ (ub - 1)))
+		}
+		return int64(reversed)
+	case ReverseBits:
+		return int64(bits.Reverse64(ua))
+	case LeadingZeros:
+		return int64(bits.LeadingZeros64(ua))
+	}
+	return int64(bits.OnesCount64(ua))
+}
+
+func (op Op) divide(a, b int64) int64 {
+	switch {
+	case b == 0 && op <= DivU:
+		return -1
+	case b == 0:
+		return a
+	case op == Div:
+		return a / b
+	case op == DivU:
+		return int64(uint64(a) / uint64(b))
+	case op == Rem:
+		return a % b
+	}
+	return int64(uint64(a) % uint64(b))
+}
+
+func truth(b bool) int64 {
+	if b {
+		return 1
+	}
+	return 0
+}
