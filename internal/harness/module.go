@@ -1,0 +1,194 @@
+package harness
+
+import (
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/concord-verify/concord/internal/asm"
+	"github.com/concord-verify/concord/internal/isa"
+	"github.com/concord-verify/concord/internal/port"
+	"github.com/concord-verify/concord/internal/search"
+	"github.com/concord-verify/concord/litmus"
+)
+
+// Options says how to compile a test.
+type Options struct {
+	// Hints fixes parameters of the search.
+	Hints search.Hints
+	// AMO runs RISC-V's load-acquires and store-releases as AMOs.
+	AMO bool
+	// Log, if it is set, prints the test's part of the log of a standalone runtime.
+	Log func(*Module, Printer)
+	// Hex makes Log print values in hexadecimal.
+	Hex bool
+}
+
+// A Module is a test that is ready to run.
+type Module struct {
+	Program *litmus.Program
+	Machine *port.Machine
+	Space   *search.Space
+	Unit    *asm.Unit
+	Code    *asm.Code
+	// Listing holds each thread's steps as they run, in the assembler's syntax.
+	Listing [][]string
+	// Registers lists those that any thread of the test uses.
+	Registers []port.Reg
+	// HasAddresses is set if a register or variable may hold an address.
+	HasAddresses bool
+	// Rewritten is set if Options.AMO has changed an instruction.
+	Rewritten bool
+
+	key      key
+	referees []referee
+	steps    []placedStep
+	// instructions maps the encodings of the test's code to their text, if a
+	// state shows one.
+	instructions map[uint32]string
+}
+
+// A placedStep is an instruction of the test, between two labels.
+type placedStep struct {
+	litmus.Step
+	start, end asm.Label
+}
+
+// MachineFor returns the machine that runs the tests of an architecture.
+func MachineFor(arch litmus.Arch) *port.Machine {
+	return [...]*port.Machine{litmus.X86: port.X86_64, litmus.X86_64: port.X86_64, litmus.AArch64: port.AArch64, litmus.RISCV: port.RV64}[arch]
+}
+
+// A compiler builds one module.
+type compiler struct {
+	*port.Builder
+	*Module
+	Machine     *port.Machine
+	options     *Options
+	start       asm.Label
+	threads     []litmus.Thread // as they run
+	addressSize int
+	traits      traits
+	layouts     []*layout
+	// labels holds the labels of each thread, in the first layout. Tests that
+	// use their addresses have no other.
+	labels []map[string]asm.Label
+	region region
+}
+
+// Compile builds the module of a test. Any error is a [*litmus.Error].
+func Compile(program *litmus.Program, machine *port.Machine, options *Options) (*Module, error) {
+	b := port.NewBuilder(machine)
+	c := &compiler{
+		Builder: b, Module: &Module{Program: program, Machine: machine, Unit: b.Unit}, Machine: machine, options: options, start: b.Here(),
+		addressSize: min(machine.WordSize, program.Test.Arch.Set().Registers().Size),
+	}
+	err := c.compile()
+	if err == nil {
+		c.Code, err = c.Assemble()
+	}
+	if err != nil {
+		located := &litmus.Error{File: program.Test.File, Err: err}
+		if unencodable, ok := errors.AsType[*asm.Error](err); ok {
+			located.Line = unencodable.Line
+		}
+		return nil, located
+	}
+	return c.Module, nil
+}
+
+func (c *compiler) compile() error {
+	for _, stage := range []func() error{c.prepareCode, c.survey, c.planLayouts, c.planKey, c.planRegion} {
+		if err := stage(); err != nil {
+			return err
+		}
+	}
+	places := make([]search.Place, len(c.layouts))
+	for i, l := range c.layouts {
+		places[i] = l.place
+	}
+	c.Space = search.NewSpace(c.Program, places, &c.options.Hints)
+
+	var parts [moduleThreads]asm.Label
+	for i := range parts {
+		parts[i] = c.Label()
+		if place := search.Place(field(i) - moduleLayouts); field(i) >= moduleLayouts {
+			parts[i] = c.layouts[max(slices.Index(places, place), 0)].record
+		}
+		c.Distance(c.start, parts[i])
+	}
+	c.header()
+	for _, l := range c.layouts {
+		c.kernels(l)
+	}
+	c.collector(parts[moduleCollect])
+	c.logPrinter(parts[modulePrint])
+	for _, l := range c.layouts {
+		c.layoutRecord(l)
+	}
+	c.searchTables(parts[moduleChoices], parts[moduleFree], parts[moduleSeeds])
+	c.Mark(parts[moduleName])
+	c.Data(fmt.Sprintf("%s: test %s\x00", c.Program.Test.File, c.Program.Test.Name))
+	c.Align(64)
+	c.Mark(parts[moduleEnd])
+	return nil
+}
+
+// header adds the fields of the header that are not distances.
+func (c *compiler) header() {
+	fields := [moduleFields]int{
+		moduleThreads: len(c.threads), moduleGenes: len(c.Space.Choices), moduleSettingBytes: c.settingBytes(),
+		moduleFreeCount: len(c.Space.Free), moduleSeedCount: len(c.Space.Seeds), moduleVariables: c.Space.Variables,
+		moduleLoops: bit(c.traits.loops), moduleKeyBytes: c.key.bytes, moduleShownBytes: c.key.shownBytes,
+		moduleStateBytes: c.region.stateBytes, moduleBlockSize: c.region.blockSize, moduleTable: c.region.table,
+		moduleTeam: c.region.team, moduleSettings: c.region.settings, moduleDrag: c.region.drag,
+		moduleArena: c.region.arena, moduleRegionSize: c.region.size,
+	}
+	c.Words(fields[moduleThreads:]...)
+}
+
+func (m *Module) settingBytes() int { return settingBytes(m.Program) }
+
+func settingBytes(p *litmus.Program) int { return alignUp(2*search.Genes(p), lineSize) }
+
+func (c *compiler) searchTables(choices, free, seeds asm.Label) {
+	halfwords := func(at asm.Label, values []uint16) {
+		c.Align(8)
+		c.Mark(at)
+		bytes, _ := binary.Append(nil, binary.LittleEndian, values)
+		c.Data(string(bytes))
+	}
+	var index, values, settings []uint16
+	for _, list := range c.Space.Choices {
+		start := 4*len(c.Space.Choices) + len(values)
+		index = append(index, uint16(start), uint16(start>>16), uint16(len(list)), 0)
+		values = append(values, list...)
+	}
+	for _, seed := range c.Space.Seeds {
+		settings = append(append(settings, seed...), make([]uint16, c.settingBytes()/2-len(seed))...)
+	}
+	halfwords(choices, append(index, values...))
+	halfwords(free, c.Space.Free)
+	halfwords(seeds, settings)
+}
+
+// stepAt returns the instruction of the test at an offset in the module, or nil.
+func (m *Module) stepAt(offset uint64) *litmus.Step {
+	i, found := slices.BinarySearchFunc(m.steps, offset, func(s placedStep, offset uint64) int {
+		if uint64(m.Code.Offset(s.end)) <= offset {
+			return -1
+		}
+		return max(cmp.Compare(uint64(m.Code.Offset(s.start)), offset), 0)
+	})
+	if !found {
+		return nil
+	}
+	return &m.steps[i].Step
+}
+
+// unsupported returns the error for a feature that cannot run.
+func unsupported(feature, what string) error {
+	return &isa.UnsupportedError{Feature: feature, What: what}
+}

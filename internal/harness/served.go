@@ -1,0 +1,143 @@
+package harness
+
+import (
+	"bufio"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/concord-verify/concord/internal/asm"
+	"github.com/concord-verify/concord/internal/port"
+	"github.com/concord-verify/concord/internal/search"
+	"github.com/concord-verify/concord/litmus"
+)
+
+// Served returns a runtime that concord talks to. For each module it
+// writes a report, which [Module.ReadResult] reads. After a report whose
+// status is not Done, it may have exited.
+func Served(m *port.Machine, host Host, config Config) *asm.Unit {
+	r := newRuntime(m, config)
+	reportBytes := k((rootReportEnd - rootStatus).Offset())
+	r.hooks.Faulted = r.function("faulted", func() {
+		report, signal, pc := r.Arg(0), r.Arg(1), r.Arg(2)
+		status := r.Var(k(0))
+		r.statusOfSignal(status, signal)
+		r.clearBytes(report, reportBytes)
+		r.Set(report.At(0), status)
+		r.Set(report.At(rootFaultAddress-rootStatus), pc.Sub(r.module()))
+		r.Call(r.hooks.Write, k(1), report, reportBytes)
+		r.Call(r.hooks.Exit, k(0))
+	})
+	r.build(host, func() {
+		root := r.Self
+		r.modules(func(module expr, done asm.Label) {
+			r.perform(module)
+			r.put(root.Plus(rootStatus.Offset()), reportBytes)
+			r.If(root.At(rootStatus).Eq(k(Done)), func() {
+				first := r.Var(root.At(rootTable + tableBuckets).Plus(bucketBytes))
+				r.put(root.At(rootBest), module.At(moduleSettingBytes))
+				r.put(first, root.At(rootTable+tableNext).Sub(first))
+			})
+			r.flushOutput(1)
+			r.GotoIf(root.At(rootStatus).Eq(k(NoThread)), done) // some are waiting for the rest
+		})
+		r.Call(r.hooks.Exit, k(0))
+	})
+	return r.Unit
+}
+
+// A Result is what came of running a test.
+type Result struct {
+	Status Status
+	// Fault is the instruction at which the test faulted, if that is known.
+	Fault *litmus.Step
+
+	// Outcomes is the histogram, sorted by state.
+	Outcomes []Outcome
+	// Marked and Unmarked count the runs that are hits and those that are not.
+	Marked, Unmarked uint64
+	// Filtered counts the runs that the test's filter dropped.
+	Filtered uint64
+	Elapsed  time.Duration
+	Teams    int
+	Cores    int
+	Crowded  bool // its threads had to take turns on the cores
+	Best     search.Setting
+}
+
+// An Outcome is a final state with the number of runs that ended in it.
+type Outcome struct {
+	State litmus.State
+	Count uint64
+	// Hit is set if the condition is after this state: if the state satisfies
+	// it, or for forall if the state breaks it.
+	Hit bool
+}
+
+// ReadResult reads the report of a served runtime on the module.
+func (m *Module) ReadResult(from *bufio.Reader) (*Result, error) {
+	var report [rootReportEnd - rootStatus]uint64
+	if err := binary.Read(from, binary.LittleEndian, report[:]); err != nil {
+		return nil, err
+	}
+	get := func(f field) uint64 { return report[f-rootStatus] }
+	if get(rootStatus) >= uint64(statuses) || get(rootStates) > 2*MaxStates {
+		return nil, fmt.Errorf("the report is garbled: %x", report)
+	}
+	result := &Result{
+		Status: Status(get(rootStatus)), Fault: m.stepAt(get(rootFaultAddress)),
+		Marked: get(rootMarked), Unmarked: get(rootUnmarked), Filtered: get(rootFiltered),
+		Elapsed: time.Duration(get(rootMicroseconds)) * time.Microsecond,
+		Teams:   int(get(rootTeams)), Cores: int(get(rootCoresUsed)), Crowded: get(rootCrowded) != 0,
+	}
+	if result.Status != Done {
+		return result, nil
+	}
+
+	result.Best = make(search.Setting, m.settingBytes()/2)
+	if err := binary.Read(from, binary.LittleEndian, []uint16(result.Best)); err != nil {
+		return nil, err
+	}
+	entry := make([]byte, alignUp(entryKey.Offset()+m.key.shownBytes, 8))
+	for range get(rootStates) {
+		if _, err := io.ReadFull(from, entry); err != nil {
+			return nil, err
+		}
+		result.Outcomes = append(result.Outcomes, Outcome{
+			State: m.decode(entry[entryKey.Offset():]),
+			Count: binary.LittleEndian.Uint64(entry[entryCount.Offset():]),
+			Hit:   entry[entryHit.Offset()] != 0,
+		})
+	}
+	slices.SortFunc(result.Outcomes, func(a, b Outcome) int {
+		return slices.CompareFunc(a.State, b.State, litmus.CompareValues)
+	})
+	return result, nil
+}
+
+// Runs returns how often the test ran.
+func (r *Result) Runs() uint64 { return r.Marked + r.Unmarked + r.Filtered }
+
+// Verify checks that a result is whole and agrees with the test's condition.
+// A test that writes outside its variables can spoil the harness's counts.
+func (m *Module) Verify(result *Result, config Config) error {
+	if result.Status != Done {
+		return nil
+	}
+	var counted [2]uint64
+	sound := true
+	for _, outcome := range result.Outcomes {
+		counted[bit(outcome.Hit)] += outcome.Count
+		sound = sound && outcome.Hit == (m.Program.Cond.Holds(outcome.State) != (m.Program.Test.Quantifier == litmus.Forall))
+	}
+	if asked := uint64(config.Size * config.Repeats); config.Budget == 0 && config.Until == 0 {
+		sound = sound && result.Runs() >= asked && result.Runs()%asked == 0
+	}
+	if !sound || counted != [2]uint64{result.Unmarked, result.Marked} {
+		return errors.New("the counts do not add up; does the test write outside its variables?")
+	}
+	return nil
+}
