@@ -114,7 +114,7 @@ func (p *parser) metadataLine() {
 	value := strings.TrimSpace(p.span(func(c byte) bool { return c != '\n' })[1:])
 	p.test.Meta = append(p.test.Meta, Meta{key, value})
 	if strings.EqualFold(key, "Variant") {
-		if err := checkVariants(p.test.Arch, value); err != nil {
+		if err := CheckVariants(p.test.Arch, value); err != nil {
 			p.failAt(p.line, err)
 		}
 	}

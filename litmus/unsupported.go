@@ -37,8 +37,8 @@ var featureOfVariant = map[string]string{
 	"nv2": "nested virtualization and " + isa.SystemRegisters,
 }
 
-// checkVariants refuses a Variant line that asks for an unsupported feature.
-func checkVariants(arch Arch, list string) error {
+// CheckVariants refuses a Variant line that asks for an unsupported feature.
+func CheckVariants(arch Arch, list string) error {
 	for _, variant := range splitVariants(list) {
 		name, _, _ := strings.Cut(variant, ":")
 		feature := featureOfVariant[name]

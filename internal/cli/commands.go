@@ -1,0 +1,15 @@
+package cli
+
+import "github.com/urfave/cli/v3"
+
+// commands lists the commands in the order of the help.
+func (a *app) commands() []*cli.Command {
+	return []*cli.Command{
+		a.runCommand(),
+	}
+}
+
+// links maps the names of other tools to the command that a link of that name runs.
+var links = map[string][]string{
+	"litmus7": {"run"},
+}

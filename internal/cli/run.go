@@ -1,0 +1,172 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/concord-verify/concord/internal/harness"
+	"github.com/concord-verify/concord/internal/isa/riscv"
+	"github.com/concord-verify/concord/internal/runlog"
+	"github.com/concord-verify/concord/internal/suite"
+	"github.com/concord-verify/concord/internal/target"
+	"github.com/concord-verify/concord/litmus"
+)
+
+func (a *app) runCommand() *cli.Command {
+	options := newRunOptions()
+	return &cli.Command{
+		Name: "run", Usage: "run litmus tests on real cores or under QEMU, as litmus7 does",
+		ArgsUsage: "FILE|FOLDER|@INDEX...", Flags: options.flags(),
+		Action: func(ctx context.Context, cmd *cli.Command) error {
+			if !cmd.Args().Present() {
+				return errors.New("run needs litmus files; try `concord run -help`")
+			}
+			r := &runner{app: a, runOptions: options, files: cmd.Args().Slice()}
+			if options.output != "" {
+				return r.export(ctx)
+			}
+			return r.run(ctx)
+		},
+	}
+}
+
+// A runner is one invocation of the run command.
+type runner struct {
+	*app
+	*runOptions
+	files []string
+	tally tally
+}
+
+// A job is a test on its way to a target.
+type job struct {
+	suite.Test
+	block runlog.Block
+	err   error // why it has no result
+}
+
+// jobs yields the tests, each after prepare. They are prepared in bursts on
+// all cores, so that concord is idle while a test runs.
+func (r *runner) jobs(ctx context.Context, prepare func(*job)) iter.Seq[*job] {
+	const burst = 64
+	work := func(j *job) *job {
+		if j.err == nil {
+			prepare(j)
+		}
+		return j
+	}
+	return func(yield func(*job) bool) {
+		var waiting []*job
+		release := func() bool {
+			for _, j := range slices.Collect(suite.Map(slices.Values(waiting), work)) {
+				if ctx.Err() != nil || !yield(j) {
+					return false
+				}
+			}
+			waiting = nil
+			return true
+		}
+		for test, err := range r.selection.Load(r.files...) {
+			if waiting = append(waiting, &job{Test: test, err: err}); len(waiting) == burst && !release() {
+				return
+			}
+		}
+		release()
+	}
+}
+
+func (r *runner) run(ctx context.Context) error {
+	device, err := target.Open(r.target, r.config)
+	if err != nil {
+		return err
+	}
+	defer device.Close()
+	prepare := func(j *job) {
+		machine, err := device.Machine(j.Test.Test.Arch)
+		if err != nil {
+			j.err = skip{j.errorAt(1, err)}
+			return
+		}
+		j.block = runlog.Block{Hash: j.Hash, Where: device.Where(machine), Caveat: device.Caveat(machine), Hex: r.compile.Hex}
+		if j.block.Module, err = harness.Compile(j.Program, machine, &r.compile); err != nil {
+			j.err = skip{err}
+		}
+	}
+
+	progress := r.showProgress(r.files)
+	for j := range r.jobs(ctx, prepare) {
+		if j.err == nil {
+			progress.working(j.Test.Test.Name)
+			j.err = r.perform(ctx, device, j)
+		}
+		if errors.Is(j.err, context.Canceled) {
+			err = j.err
+			break
+		}
+		if r.count(j); r.stdout.Flush() != nil {
+			break
+		}
+		progress.advance()
+	}
+	progress.end()
+	if !r.json && r.tally.Ran > 0 {
+		r.stdout.WriteString(r.trailer(r.target).Text(r.config))
+	}
+	return r.summarise("ran", errors.Join(err, ctx.Err()))
+}
+
+// perform runs a job and prints its result.
+func (r *runner) perform(ctx context.Context, device target.Target, j *job) error {
+	result, err := device.Run(ctx, j.block.Module)
+	switch {
+	case err != nil:
+		return j.errorAt(0, err)
+	case result.Status != harness.Done:
+		return j.explain(result)
+	case r.json:
+		r.printJSON(j.block.Record(result))
+	default:
+		r.stdout.WriteString(j.block.Text(result))
+	}
+	r.tally.note(j.block, result)
+	if r.config.Exit && !j.block.Holds(result) {
+		r.raise(Violation)
+	}
+	return nil
+}
+
+func (j *job) errorAt(line int, cause error) error {
+	return &litmus.Error{File: j.Test.Test.File, Line: line, Err: cause}
+}
+
+// explain says why a test has no histogram.
+func (j *job) explain(result *harness.Result) error {
+	line, cause := 0, result.Status.String()
+	if step := result.Fault; step != nil {
+		form := step.Instr.Form
+		line = step.Line
+		switch {
+		case result.Status != harness.IllegalInstruction || form.Needs == "":
+			cause += ", at " + form.Mnemonic
+		case form.Needs == riscv.Zalasr:
+			cause = "this CPU lacks Zalasr, which load-acquire and store-release need; -amo runs them as AMOs"
+		default:
+			cause = fmt.Sprintf("this CPU lacks %s, which %s needs", form.Needs, form.Mnemonic)
+		}
+	}
+	err := j.errorAt(line, errors.New(cause))
+	if result.Status == harness.TooManyThreads || result.Status == harness.IllegalInstruction {
+		return skip{err}
+	}
+	return err
+}
+
+func (r *runner) trailer(where string) runlog.Trailer {
+	return runlog.Trailer{Version: version(), Command: strings.Join(r.args, " "), Target: where}
+}

@@ -1,0 +1,84 @@
+package runlog
+
+import (
+	"github.com/concord-verify/concord/internal/harness"
+	"github.com/concord-verify/concord/litmus"
+)
+
+// A Record is one test's line of JSON.
+type Record struct {
+	Name        string   `json:"name"`
+	File        string   `json:"file"`
+	Status      string   `json:"status"` // ran
+	Arch        string   `json:"arch"`
+	Hash        string   `json:"hash"`
+	Target      string   `json:"target"`
+	Condition   string   `json:"condition"`
+	Ok          bool     `json:"ok"`
+	Observation string   `json:"observation"`
+	Runs        uint64   `json:"runs"`
+	Hits        uint64   `json:"hits"`
+	Filtered    uint64   `json:"filtered"`
+	Seconds     float64  `json:"seconds"`
+	Cores       int      `json:"cores"`
+	States      []State  `json:"states"`
+	Setting     string   `json:"setting"`
+	Notes       []string `json:"notes,omitempty"`
+}
+
+// A Failure is the line of JSON for a test that has no result.
+type Failure struct {
+	Name   string `json:"name,omitempty"`
+	File   string `json:"file"`
+	Line   int    `json:"line,omitempty"`
+	Status string `json:"status"` // skipped or failed
+	Reason string `json:"reason"`
+}
+
+// Notes lists what limits the worth of a result.
+func (b Block) Notes(result *harness.Result) []string {
+	if result.Crowded {
+		return append(b.notes(), crowdedNote)
+	}
+	return b.notes()
+}
+
+// A State is a line of a histogram.
+type State struct {
+	State string `json:"state"`
+	Count uint64 `json:"count"`
+	Hit   bool   `json:"hit"`
+}
+
+// Holds reports whether the test's quantified condition holds of a result.
+func (b Block) Holds(result *harness.Result) bool {
+	return b.Program.Test.Quantifier.Holds(b.counts(result))
+}
+
+func (b Block) counts(result *harness.Result) (satisfied, unsatisfied uint64) {
+	if b.Program.Test.Quantifier == litmus.Forall {
+		return result.Unmarked, result.Marked
+	}
+	return result.Marked, result.Unmarked
+}
+
+// Record returns the block and a result for JSON.
+func (b Block) Record(result *harness.Result) Record {
+	test, setting := b.Program.Test, &printer{block: b, result: result}
+	b.printSetting(setting)
+	r := Record{
+		Name: test.Name, File: test.File, Status: "ran", Arch: test.Arch.String(), Hash: b.Hash, Target: b.Where,
+		Condition: b.Program.FormatCondition(b.Hex), Ok: b.Holds(result), Observation: "Sometimes",
+		Runs: result.Runs(), Hits: result.Marked, Filtered: result.Filtered, Seconds: result.Elapsed.Seconds(),
+		Cores: result.Cores, States: []State{}, Setting: setting.String(), Notes: b.Notes(result),
+	}
+	if satisfied, unsatisfied := b.counts(result); satisfied == 0 {
+		r.Observation = "Never"
+	} else if unsatisfied == 0 {
+		r.Observation = "Always"
+	}
+	for _, o := range result.Outcomes {
+		r.States = append(r.States, State{b.Program.FormatState(o.State, b.Hex), o.Count, o.Hit})
+	}
+	return r
+}
