@@ -25,25 +25,36 @@ type Test struct {
 	Expected string
 }
 
+// Root returns the folder of the reference data, which may not exist.
+func Root() string {
+	_, here, _, _ := runtime.Caller(0)
+	return cmp.Or(os.Getenv("CONCORD_DATA"), filepath.Join(filepath.Dir(here), "../../../shared/data"))
+}
+
 // Path returns the place of a data file, and skips the test if it is absent.
 func Path(t testing.TB, name string) string {
 	t.Helper()
-	_, here, _, _ := runtime.Caller(0)
-	root := cmp.Or(os.Getenv("CONCORD_DATA"), filepath.Join(filepath.Dir(here), "../../../shared/data"))
-	path := filepath.Join(root, name)
+	path := filepath.Join(Root(), name)
 	if _, err := os.Stat(path); err != nil {
 		t.Skipf("the reference data is absent; set CONCORD_DATA to its folder: %v", err)
 	}
 	return path
 }
 
-// Litmus returns the tests of one archive, sorted by path.
+// Litmus is Load for a test, which it skips if the data is absent.
 func Litmus(t testing.TB, suite string) []Test {
 	t.Helper()
-	files, err := unpack(Path(t, "litmus/"+suite+".tar.gz"))
+	Path(t, "litmus")
+	tests, err := Load(suite)
 	if err != nil {
 		t.Fatal(err)
 	}
+	return tests
+}
+
+// Load returns the tests of one archive, sorted by path.
+func Load(suite string) ([]Test, error) {
+	files, err := unpack(filepath.Join(Root(), "litmus", suite+".tar.gz"))
 	var tests []Test
 	for path, text := range files {
 		if strings.HasSuffix(path, ".litmus") {
@@ -51,7 +62,7 @@ func Litmus(t testing.TB, suite string) []Test {
 		}
 	}
 	slices.SortFunc(tests, func(a, b Test) int { return cmp.Compare(a.Path, b.Path) })
-	return tests
+	return tests, err
 }
 
 func unpack(path string) (map[string][]byte, error) {
