@@ -23,11 +23,14 @@ const (
 const (
 	// memory is the number of sweeps over which an arm's rate is averaged.
 	memory = 16
-	// maxBatches limits a sweep, so that a slow setting costs little to try.
-	maxBatches = 32
+	// These limit a sweep, so that a slow setting costs little to try.
+	trialBatches, maxBatches = 8, 32
 	// firstQuota and slowSweep keep sweeps short for tests whose runs are long.
-	firstQuota = 32
+	firstQuota = 128
 	slowSweep  = 50 * time.Millisecond
+	// patientRun is how long a run may take before a setting is marked down for
+	// it. With a count to reach, the user is waiting for runs as well as hits.
+	patientRun = 24 * time.Nanosecond
 	// maxDebt is the most that one sweep counts against exploring, since a
 	// thread that loses its core makes any setting look slow.
 	maxDebt = 200 * time.Microsecond
@@ -61,8 +64,10 @@ func (r *runtime) planSweep() {
 		r.SetIf(r.root().At(rootStride).NonZero(), gene(setting, search.StrideGene), r.root().At(rootStride))
 		layout := r.Var(layoutOf(r.module(), setting))
 		runs := r.Var(layout.At(layoutRoom).Div(layout.At(layoutUnit)).Div(gene(setting, search.StrideGene)).Plus(1))
-		r.AtMost(runs, gene(setting, search.BatchGene).Mul(k(maxBatches)))
-		r.AtLeast(team.At(teamQuota), k(firstQuota))
+		r.IfElse(tries(team, team.At(teamArm)).Zero(),
+			func() { r.AtMost(runs, gene(setting, search.BatchGene).Mul(k(trialBatches))) },
+			func() { r.AtMost(runs, gene(setting, search.BatchGene).Mul(k(maxBatches))) })
+		r.SetIf(team.At(teamQuota).Zero(), team.At(teamQuota), k(firstQuota))
 		r.AtMost(runs, team.At(teamQuota))
 		r.AtMost(runs, team.At(teamRemaining))
 		r.Set(team.At(teamRemaining), team.At(teamRemaining).Sub(runs))
@@ -88,13 +93,17 @@ func (r *runtime) score(team, elapsed expr) {
 		})
 		precision := 8*r.Machine.WordSize - 25 // what the greatest score leaves of a word
 		r.Set(score, score.Shl(precision).Div(elapsed.Shr(6).Plus(1)))
+		r.If(r.root().At(rootBudget).Zero(), func() {
+			cost := r.Var(elapsed.Div(team.At(teamRuns)))
+			r.If(cost.Gt(k(patientRun)), func() { r.Set(score, score.Div(cost).Mul(k(patientRun))) })
+		})
 		n, mean := r.Var(tries(team, arm).Plus(1)), r.Var(rate(team, arm))
 		r.AtMost(n, k(memory))
 		r.Set(tries(team, arm), n)
 		r.Set(rate(team, arm), mean.Sub(mean.Div(n)).Add(score.Div(n)))
 
 		r.IfElse(elapsed.Ge(k(slowSweep)), func() {
-			r.Set(team.At(teamQuota), team.At(teamQuota).Shr(1))
+			r.Set(team.At(teamQuota), team.At(teamQuota).Shr(1).Plus(1))
 		}, func() {
 			// A test that loops can wait a time slice in every run if its
 			// threads come to share a core, and must not look endless then.
@@ -154,7 +163,7 @@ func (r *runtime) mutate(setting expr) {
 	r.Call(r.function("mutate", func() {
 		setting, module := r.Arg(0), r.Var(r.module())
 		changes := r.Var(module.At(moduleFreeCount).Shl(1))
-		r.chance(4, func() {}, func() { r.random(changes, k(3)) })
+		r.chance(8, func() {}, func() { r.random(changes, k(3)) })
 		r.Count(changes.Plus(1), func(expr) {
 			which, value := r.Var(k(0)), r.Var(k(0))
 			r.random(which, module.At(moduleFreeCount))

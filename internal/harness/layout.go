@@ -156,7 +156,7 @@ func (c *compiler) offsetOf(l *layout, address litmus.Value) int {
 // A region is the plan of one team's memory.
 type region struct {
 	key, table, stateBytes, blockSize int // within a block
-	team, settings, drag, arena, size int
+	team, settings, arena, size       int
 }
 
 func (c *compiler) planRegion() error {
@@ -169,8 +169,7 @@ func (c *compiler) planRegion() error {
 
 	r.team = threads * r.blockSize
 	r.settings = r.team + teamFlags + threads*lineSize
-	r.drag = r.settings + arms*settingBytes(c.Program)
-	r.arena = alignUp(r.drag+threads*search.MaxDrag*lineSize+gap, 4096)
+	r.arena = alignUp(r.settings+arms*settingBytes(c.Program)+gap, 4096)
 	for _, l := range c.layouts {
 		r.size = max(r.size, alignUp(r.arena+l.size, blockAlign))
 	}

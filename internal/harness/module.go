@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/concord-verify/concord/internal/asm"
@@ -143,7 +144,7 @@ func (c *compiler) header() {
 		moduleFreeCount: len(c.Space.Free), moduleSeedCount: len(c.Space.Seeds), moduleVariables: c.Space.Variables,
 		moduleLoops: bit(c.traits.loops), moduleKeyBytes: c.key.bytes, moduleShownBytes: c.key.shownBytes,
 		moduleStateBytes: c.region.stateBytes, moduleBlockSize: c.region.blockSize, moduleTable: c.region.table,
-		moduleTeam: c.region.team, moduleSettings: c.region.settings, moduleDrag: c.region.drag,
+		moduleTeam: c.region.team, moduleSettings: c.region.settings,
 		moduleArena: c.region.arena, moduleRegionSize: c.region.size,
 	}
 	c.Words(fields[moduleThreads:]...)
@@ -172,6 +173,14 @@ func (c *compiler) searchTables(choices, free, seeds asm.Label) {
 	halfwords(choices, append(index, values...))
 	halfwords(free, c.Space.Free)
 	halfwords(seeds, settings)
+}
+
+// Steps yields the instructions of the test as they run, some more than once.
+func (m *Module) Steps() iter.Seq[*litmus.Step] {
+	return func(yield func(*litmus.Step) bool) {
+		for i := 0; i < len(m.steps) && yield(&m.steps[i].Step); i++ {
+		}
+	}
 }
 
 // stepAt returns the instruction of the test at an offset in the module, or nil.

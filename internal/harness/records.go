@@ -120,6 +120,7 @@ const (
 	blockTeamBarrier
 	blockAllBarrier = blockTeamBarrier + barrierFields
 	blockTable      = blockAllBarrier + barrierFields
+	blockSlow       = field(8 * line) // a line that only drag uses
 	blockScratch    = field(4 * line)
 )
 
@@ -226,7 +227,6 @@ const (
 	moduleTable
 	moduleTeam
 	moduleSettings
-	moduleDrag
 	moduleArena
 	moduleRegionSize
 	moduleFields

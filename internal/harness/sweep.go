@@ -117,21 +117,15 @@ func (r *runtime) runBatches(setting expr) {
 		variables := r.module().At(moduleVariables)
 		mine := r.Var(variables.Plus(search.FirstPreloadGene).Mul(role).Add(variables).Plus(search.FirstResetGene).Shl(1).Add(setting))
 		kernel := r.Var(self.At(blockLayout).At(layoutKernels).Add(r.module()).Index(role).Add(r.module()))
-		slowLines := r.Var(r.inRegion(self.At(blockTeam), moduleDrag).Add(role.Mul(k(search.MaxDrag * lineSize))))
-		eachSlowLine := func(body func(address expr)) {
-			r.Range(slowLines, r.Var(gene(mine, search.DragGene).Mul(k(lineSize)).Add(slowLines)), k(lineSize), body)
-		}
 
 		run := r.Var(self.Plus(runList))
 		r.DoWhile(run.Lt(self.At(blockLast)), func() {
 			r.Set(self.At(blockEnd), gene(setting, search.BatchGene).Shl(2).Add(run))
 			r.AtMost(self.At(blockEnd), self.At(blockLast))
 			r.preload(run, mine)
-			r.Scope(func() { eachSlowLine(r.Flush) })
 			r.lineUp(gene(setting, search.BarrierGene))
 			r.delay(gene(mine, search.SkewGene))
-			// These stores miss, and the test's stores queue up behind them.
-			r.Scope(func() { eachSlowLine(func(address expr) { r.Set(address.U32(0), address) }) })
+			r.drag(gene(mine, search.DragGene))
 			r.CallAddress(kernel, run)
 			r.Set(run, self.At(blockEnd))
 		})
@@ -194,6 +188,19 @@ func (r *runtime) delay(turns expr) {
 		}, func() {
 			r.random(left, k(3))
 			r.Count(left, func(expr) { r.Call(r.hooks.Yield) })
+		})
+	})
+}
+
+// drag stalls this thread's stores while its loads go on. It stores to a line
+// and flushes it, over and over, so each store waits for memory in turn, and
+// the test's stores queue up behind them.
+func (r *runtime) drag(stores expr) {
+	r.Scope(func() {
+		slow := r.Var(r.Self.Plus(blockSlow.Offset()))
+		r.Count(stores, func(i expr) {
+			r.Set(slow.At(0), i)
+			r.Flush(slow)
 		})
 	})
 }

@@ -103,7 +103,7 @@ func (s *Space) addChoices(places []Place) {
 		s.Choices = append(s.Choices, threads)
 	}
 	skews := []uint16{0, 0, 0, 0, 16, 32, 64, 96, 128, 192, 256, 384, 512, 1024}
-	drags := []uint16{0, 0, 0, 0, 1, 2, 4, 8, 16}
+	drags := []uint16{0, 0, 0, 0, 1, 1, 2, 2, 3, 4, 6, 8, 12}
 	preloads := genes(Ignore, Ignore, Ignore, Touch, Touch, Write, Write, Flush)
 	for range threads {
 		s.Choices = append(s.Choices, skews, drags)

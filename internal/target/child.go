@@ -12,6 +12,7 @@ import (
 
 	"github.com/concord-verify/concord/internal/harness"
 	"github.com/concord-verify/concord/internal/image"
+	"github.com/concord-verify/concord/internal/isa"
 	"github.com/concord-verify/concord/internal/port"
 )
 
@@ -23,6 +24,13 @@ type children struct {
 	launcher func(*port.Machine) (string, error)
 	images   map[*port.Machine][]byte
 	running  map[*port.Machine]*child
+	// lacking holds the forms of optional extensions that have proved illegal.
+	// It spares each later test that has one the start of a new child.
+	lacking map[*isa.Form]bool
+}
+
+func newChildren(config harness.Config) children {
+	return children{config: config, images: map[*port.Machine][]byte{}, running: map[*port.Machine]*child{}, lacking: map[*isa.Form]bool{}}
 }
 
 type child struct {
@@ -33,6 +41,19 @@ type child struct {
 }
 
 func (cs *children) Run(ctx context.Context, module *harness.Module) (*harness.Result, error) {
+	for step := range module.Steps() {
+		if cs.lacking[step.Instr.Form] {
+			return &harness.Result{Status: harness.IllegalInstruction, Fault: step}, nil
+		}
+	}
+	result, err := cs.serve(ctx, module)
+	if err == nil && result.Status == harness.IllegalInstruction && result.Fault != nil && result.Fault.Instr.Form.Needs != "" {
+		cs.lacking[result.Fault.Instr.Form] = true
+	}
+	return result, err
+}
+
+func (cs *children) serve(ctx context.Context, module *harness.Module) (*harness.Result, error) {
 	c, err := cs.child(module.Machine)
 	if err != nil {
 		return nil, fmt.Errorf("cannot start the test's process: %w", err)
@@ -73,9 +94,6 @@ func (cs *children) child(m *port.Machine) (_ *child, err error) {
 	if c := cs.running[m]; c != nil {
 		return c, nil
 	}
-	if cs.running == nil {
-		cs.running, cs.images = map[*port.Machine]*child{}, map[*port.Machine][]byte{}
-	}
 	if cs.images[m] == nil {
 		if cs.images[m], err = image.ELF(m, harness.Served(m, image.Linux{}, cs.config), nil); err != nil {
 			return nil, err
@@ -112,5 +130,5 @@ func (cs *children) Close() {
 		_ = c.Process.Kill()
 		_ = c.Wait()
 	}
-	cs.running = nil
+	clear(cs.running)
 }

@@ -36,10 +36,10 @@ func Open(name string, config harness.Config) (Target, error) {
 	}
 	switch kind, program, _ := strings.Cut(name, ":"); {
 	case name == "native":
-		return &native{children{config: config}}, nil
+		return &native{newChildren(config)}, nil
 	case kind == "qemu":
-		q := &qemu{program: program}
-		q.children = children{config: config, launcher: q.find}
+		q := &qemu{newChildren(config), program}
+		q.launcher = q.find
 		return q, nil
 	}
 	return nil, fmt.Errorf("unknown target %q; there are native, qemu and qemu:PROGRAM", name)
