@@ -80,18 +80,30 @@ func (p *Program) StateText() iter.Seq2[string, int] {
 
 // FormatState prints a state as logs do.
 func (p *Program) FormatState(state State, hex bool) string {
-	var line []byte
-	for text, cell := range p.StateText() {
-		line = append(line, text...)
-		if cell >= 0 {
-			line = append(line, state[cell].Format(p.Cells[cell].Type, hex)...)
-		}
+	line := p.AppendStates(nil, []State{state}, hex)
+	return string(line[:len(line)-1])
+}
+
+// AppendStates adds a line for each state, as FormatState prints it.
+func (p *Program) AppendStates(lines []byte, states []State, hex bool) []byte {
+	texts := make([]string, 0, p.Shown+1)
+	for text := range p.StateText() {
+		texts = append(texts, text)
 	}
-	return string(line)
+	for _, state := range states {
+		for cell, text := range texts[:p.Shown] {
+			lines = state[cell].append(append(lines, text...), p.Cells[cell].Type, hex)
+		}
+		lines = append(append(lines, texts[p.Shown]...), '\n')
+	}
+	return lines
 }
 
 // CompareValues orders values as logs list states: numbers, then addresses.
 func CompareValues(a, b Value) int {
+	if a.Kind == Number && b.Kind == Number {
+		return cmp.Compare(a.Int, b.Int)
+	}
 	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Thread, b.Thread),
 		cmp.Compare(a.Name, b.Name), cmp.Compare(a.Int, b.Int))
 }

@@ -33,20 +33,22 @@ type Literal struct {
 }
 
 // Format prints the value as logs do, given the type of its location.
-func (v Value) Format(t Type, hex bool) string {
+func (v Value) Format(t Type, hex bool) string { return string(v.append(nil, t, hex)) }
+
+func (v Value) append(text []byte, t Type, hex bool) []byte {
 	switch {
 	case v.Kind == Instruction:
-		return `instr:"` + v.Name + `"`
+		return append(text, `instr:"`+v.Name+`"`...)
 	case v.Kind != Number && v.Int == 0:
-		return v.symbol()
+		return append(text, v.symbol()...)
 	case v.Kind != Number:
-		return fmt.Sprintf("%s%+d", v.symbol(), v.Int)
+		return fmt.Appendf(text, "%s%+d", v.symbol(), v.Int)
 	case hex:
-		return "0x" + strconv.FormatUint(uint64(Type{Size: t.Size}.Cut(v.Int)), 16)
+		return strconv.AppendUint(append(text, "0x"...), uint64(Type{Size: t.Size}.Cut(v.Int)), 16)
 	case t.Signed:
-		return strconv.FormatInt(v.Int, 10)
+		return strconv.AppendInt(text, v.Int, 10)
 	}
-	return strconv.FormatUint(uint64(v.Int), 10)
+	return strconv.AppendUint(text, uint64(v.Int), 10)
 }
 
 func (v Value) symbol() string {

@@ -32,8 +32,12 @@ func (c core) address() (address sem.Value, writeBack func()) {
 	return moved, writeBack
 }
 
-// nth returns access i of a transfer that starts at an address.
+// nth returns access i of a transfer that starts at an address. Only an
+// exclusive pair is single-copy atomic as a whole.
 func (c core) nth(t transfer, address sem.Value, i int) sem.Access {
+	if i > 0 && t.mode&sem.Exclusive != 0 {
+		t.mode |= sem.Joined
+	}
 	return sem.Access{Address: c.With(sem.Add, address, int64(i*t.size)), Size: t.size, Mode: t.mode}
 }
 
