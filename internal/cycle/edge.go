@@ -174,6 +174,9 @@ func (s Sequence) String() string {
 // FormatList returns sequences as a list that [Vocabulary.ParseList] reads.
 func FormatList(list []Sequence) string { return join(list, " ") }
 
+// CompareLists orders lists of sequences.
+func CompareLists(a, b []Sequence) int { return slices.CompareFunc(a, b, compareSequences) }
+
 func compareSequences(a, b Sequence) int {
 	return slices.CompareFunc(a, b, func(a, b Edge) int {
 		return cmp.Or(compareAnnotations(&a, &b), cmp.Compare(a.rank(), b.rank()))

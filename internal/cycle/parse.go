@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 )
@@ -15,6 +16,9 @@ const (
 	MaxChoices = 1 << 14 // sequences that one list stands for
 	maxNesting = 64
 )
+
+// ErrChoices says that a list is past [MaxChoices].
+var ErrChoices = errors.New("the edges stand for more than the limit of " + strconv.Itoa(MaxChoices) + " sequences")
 
 // ParseList reads a list of sequences, such as `Rfe Pod*W,[Rfi DpAddrdR]`.
 // Commas and spaces part its items. Brackets make one sequence of several
@@ -27,6 +31,20 @@ func (v *Vocabulary) ParseList(text string) ([]Sequence, error) {
 		list = p.either(list, p.choice())
 	}
 	return list, p.finish()
+}
+
+// ParseVaried is ParseList, with each sequence varied as by [Sequence.Vary].
+func (v *Vocabulary) ParseVaried(text string, annotations []*Annotation) ([]Sequence, error) {
+	list, err := v.ParseList(text)
+	var varied []Sequence
+	for _, s := range list {
+		for variation := range s.Vary(annotations) {
+			if varied = append(varied, slices.Clone(variation)); len(varied) > MaxChoices {
+				return nil, ErrChoices
+			}
+		}
+	}
+	return varied, err
 }
 
 // ParseSequence reads edges that follow each other, with no choice among them.
@@ -101,7 +119,7 @@ func (p *parser) accept(symbol string) (found bool) {
 
 func (p *parser) within(count int) bool {
 	if count > MaxChoices {
-		p.fail(fmt.Errorf("the edges stand for more than the limit of %d sequences", MaxChoices))
+		p.fail(ErrChoices)
 	}
 	return p.err == nil
 }

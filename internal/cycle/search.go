@@ -1,6 +1,7 @@
 package cycle
 
 import (
+	"context"
 	"iter"
 	"slices"
 )
@@ -71,8 +72,9 @@ func (v *Vocabulary) UsualLists(mode Mode) (safe, relax []Sequence) {
 	return safe, relax
 }
 
-// Candidates yields the cycles in the order that numbers their tests.
-func (s Search) Candidates() iter.Seq[Candidate] {
+// Candidates yields the cycles in the order that numbers their tests. It
+// stops early if ctx is done.
+func (s Search) Candidates(ctx context.Context) iter.Seq[Candidate] {
 	return func(yield func(Candidate) bool) {
 		s.Relax, s.Reject = Canonical(s.Relax), Canonical(s.Reject)
 		s.Safe = slices.DeleteFunc(Canonical(s.Safe), func(safe Sequence) bool {
@@ -85,7 +87,7 @@ func (s Search) Candidates() iter.Seq[Candidate] {
 		}
 		for _, prefix := range choose(len(s.Prefixes) == 0, []Sequence{nil}, s.Prefixes) {
 			for _, relax := range rounds {
-				if !s.newWalk(prefix, relax, yield).extend(tally{}, 1) {
+				if !s.newWalk(ctx, prefix, relax, yield).extend(tally{}, 1) {
 					return
 				}
 			}
@@ -113,6 +115,7 @@ type tally struct {
 // A walk builds cycles backwards, a piece at a time.
 type walk struct {
 	*Search
+	ctx        context.Context
 	pieces     []*piece // the relaxed ones first
 	prefix     *piece
 	needsRelax bool
@@ -122,8 +125,8 @@ type walk struct {
 	yield      func(Candidate) bool
 }
 
-func (s *Search) newWalk(prefix Sequence, relax []Sequence, yield func(Candidate) bool) *walk {
-	w := &walk{Search: s, needsRelax: len(relax) > 0, yield: yield}
+func (s *Search) newWalk(ctx context.Context, prefix Sequence, relax []Sequence, yield func(Candidate) bool) *walk {
+	w := &walk{Search: s, ctx: ctx, needsRelax: len(relax) > 0, yield: yield}
 	ownThread := false
 	for i, edges := range slices.Concat(relax, s.Safe) {
 		w.pieces = append(w.pieces, &piece{edges: edges, index: i, relaxed: i < len(relax)})
@@ -179,7 +182,7 @@ func (w *walk) extend(t tally, period int) bool {
 			return false
 		}
 	}
-	return true
+	return w.ctx.Err() == nil
 }
 
 // count adds a piece to a tally, and reports whether the limits still hold.

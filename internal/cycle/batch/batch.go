@@ -4,6 +4,7 @@ package batch
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -106,11 +107,23 @@ type Loss struct {
 // A Summary says what became of the cycles of a set.
 type Summary struct {
 	Tests int
-	// Relaxed lists the different sets of relaxed sequences that tests have.
+	// Relaxed lists the different sets of relaxed sequences that tests have, in order.
 	Relaxed [][]cycle.Sequence
-	// Invalid cycles make no test by the rules and limits that were given.
-	// The other losses are of cycles that could have been expected to.
-	Invalid, Unpinned, Unsupported, SameName Loss
+
+	Unclosed    Loss // the edges do not fit together
+	Invalid     Loss // the options and limits rule the test out
+	Unpinned    Loss // no condition could single the cycle out
+	Unsupported Loss
+	SameName    Loss
+}
+
+// FormatRelaxed lists the sets of relaxed sequences, each in braces.
+func (s *Summary) FormatRelaxed() string {
+	var sets []string
+	for _, set := range s.Relaxed {
+		sets = append(sets, "{"+strings.ReplaceAll(cycle.FormatList(set), " ", ", ")+"}")
+	}
+	return strings.Join(sets, " ")
 }
 
 // A Set makes tests that all differ, in their cycles and in their names.
@@ -152,32 +165,32 @@ func (s *Set) close(edges cycle.Sequence) (cycle.Cycle, error) {
 }
 
 // Search adds the cycles that a search finds, under its limits.
-func (s *Set) Search(search cycle.Search) error {
+func (s *Set) Search(ctx context.Context, search cycle.Search) error {
 	s.Threads, s.Accesses, s.rejected = search.Threads, search.Accesses, cycle.Canonical(search.Reject)
 	s.NoReturns, s.OneLocation = !search.Mode.AllowsReturns(), s.OneLocation || search.Mode == cycle.Uni
 	search.Rotations = s.Rotations
-	for found := range search.Candidates() {
+	for found := range search.Candidates(ctx) {
 		r, ok := s.make(found.Edges, "")
 		if !ok {
 			continue
 		}
 		relaxed, safe := found.Parts()
-		if len(relaxed) > 0 && !slices.ContainsFunc(s.Relaxed, func(known []cycle.Sequence) bool { return slices.EqualFunc(known, relaxed, slices.Equal) }) {
-			s.Relaxed = append(s.Relaxed, relaxed)
+		if i, known := slices.BinarySearchFunc(s.Relaxed, relaxed, cycle.CompareLists); !known && len(relaxed) > 0 {
+			s.Relaxed = slices.Insert(s.Relaxed, i, relaxed)
 		}
 		if err := s.emit(r, litmus.Meta{Key: "Relax", Value: cycle.FormatList(relaxed)}, litmus.Meta{Key: "Safe", Value: cycle.FormatList(safe)}); err != nil {
 			return err
 		}
 	}
-	return nil
+	return ctx.Err()
 }
 
 // Cross adds each cycle that takes one sequence from each list in turn, with
 // each of the annotations on its plain accesses.
-func (s *Set) Cross(lists [][]cycle.Sequence, annotations []*cycle.Annotation) error {
+func (s *Set) Cross(ctx context.Context, lists [][]cycle.Sequence, annotations []*cycle.Annotation) error {
 	for plain := range cycle.Cross(lists) {
 		for edges := range plain.Vary(annotations) {
-			if err := s.Add(edges, ""); err != nil {
+			if err := cmp.Or(ctx.Err(), s.Add(edges, "")); err != nil {
 				return err
 			}
 		}
@@ -209,7 +222,7 @@ var errSameName = errors.New("an earlier test has its name; -addnum true keeps b
 func (s *Set) make(edges cycle.Sequence, name string) (Result, bool) {
 	c, err := s.close(edges)
 	if err != nil {
-		return s.lose(&s.Invalid, cycle.Cycle(edges), err)
+		return s.lose(&s.Unclosed, cycle.Cycle(edges), err)
 	}
 	s.key = c.AppendKey(s.key[:0])
 	if _, repeat := s.seen[string(s.key)]; repeat && !s.Rotations || slices.ContainsFunc(s.rejected, c.Contains) {

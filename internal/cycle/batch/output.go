@@ -3,6 +3,7 @@ package batch
 import (
 	"archive/tar"
 	"bufio"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"errors"
@@ -10,8 +11,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
+	"syscall"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -33,39 +34,58 @@ type store interface {
 }
 
 // An Output writes tests to a folder or an archive, while more are made.
+//
+// Making a file takes about as long as making its test, and a folder takes
+// only one new file at a time. So tests are printed on all cores, and one
+// goroutine does nothing but write them.
 type Output struct {
 	store   store
-	index   []byte // nil if there is to be none
+	listed  []byte // the lines of the index
+	comment string // with which it begins; empty if there is to be none
 	pending []*litmus.Test
-	writers *errgroup.Group
+	printed chan chan []file // in order
+	writer  *errgroup.Group
 	failed  context.Context
 }
 
-// testsPerTask is how many tests a writer takes at a time.
-const testsPerTask = 32
+type file struct{ name, text string }
+
+// Tests are printed some at a time, and some tasks ahead of the writer.
+const (
+	testsPerTask = 16
+	tasksAhead   = 16
+)
 
 // Create opens a folder, making it if need be, or an archive if path ends in
 // .tar, .tgz or .tar.gz.
 func Create(path string) (*Output, error) {
-	o := new(Output)
-	o.writers, o.failed = errgroup.WithContext(context.Background())
+	o := &Output{printed: make(chan chan []file, tasksAhead)}
 	var err error
 	if zipped := strings.HasSuffix(path, ".tgz") || strings.HasSuffix(path, ".tar.gz"); zipped || strings.HasSuffix(path, ".tar") {
 		o.store, err = createArchive(path, zipped)
-		o.writers.SetLimit(1)
 	} else {
 		o.store, err = createFolder(path)
-		o.writers.SetLimit(runtime.GOMAXPROCS(0))
 	}
 	if err != nil {
 		return nil, textfile.PathError(path, err)
 	}
+	o.writer, o.failed = errgroup.WithContext(context.Background())
+	o.writer.Go(func() error {
+		for task := range o.printed {
+			for _, f := range <-task {
+				if err := o.store.put(f.name, []byte(f.text)); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
 	return o, nil
 }
 
 // Index asks for an index of the tests, which begins with a comment.
 func (o *Output) Index(comment string) {
-	o.index = fmt.Appendf(nil, "# %s\n", strings.Join(strings.Fields(comment), " "))
+	o.comment = "# " + strings.Join(strings.Fields(comment), " ") + "\n"
 }
 
 // FileName returns the name of the file of a test.
@@ -78,9 +98,7 @@ func (o *Output) Write(t *litmus.Test) error {
 	if len(name) > maxFileName {
 		return fmt.Errorf("the name %.64s... is too long for a file; -num true or -name gives a short one", t.Name)
 	}
-	if o.index != nil {
-		o.index = append(append(o.index, name...), '\n')
-	}
+	o.listed = append(append(o.listed, name...), '\n')
 	if o.pending = append(o.pending, t); len(o.pending) == testsPerTask {
 		o.flush()
 	}
@@ -88,24 +106,28 @@ func (o *Output) Write(t *litmus.Test) error {
 }
 
 func (o *Output) flush() {
-	tests := o.pending
+	tests, task := o.pending, make(chan []file, 1)
 	o.pending = make([]*litmus.Test, 0, testsPerTask)
-	o.writers.Go(func() error {
-		for _, t := range tests {
-			if err := o.store.put(FileName(t), []byte(t.String())); err != nil {
-				return err
-			}
+	go func() {
+		files := make([]file, len(tests))
+		for i, t := range tests {
+			files[i] = file{FileName(t), t.String()}
 		}
-		return nil
-	})
+		task <- files
+	}()
+	select {
+	case o.printed <- task:
+	case <-o.failed.Done():
+	}
 }
 
 // Close finishes the tests, and then writes the index.
 func (o *Output) Close() error {
 	o.flush()
-	err := o.writers.Wait()
-	if err == nil && o.index != nil {
-		err = o.store.put(IndexName, o.index)
+	close(o.printed)
+	err := o.writer.Wait()
+	if err == nil && o.comment != "" {
+		err = o.store.put(IndexName, append([]byte(o.comment), o.listed...))
 	}
 	return errors.Join(err, o.store.close())
 }
@@ -114,9 +136,17 @@ type folder string
 
 func createFolder(path string) (folder, error) { return folder(path), os.MkdirAll(path, 0o777) }
 
+// put is os.WriteFile without the five system calls that prepare for polling.
 func (f folder) put(name string, text []byte) error {
 	path := filepath.Join(string(f), name)
-	if err := os.WriteFile(path, text, 0o666); err != nil {
+	fd, err := syscall.Open(path, syscall.O_WRONLY|syscall.O_CREAT|syscall.O_TRUNC|syscall.O_CLOEXEC, 0o666)
+	if err == nil {
+		for n := 0; len(text) > 0 && err == nil; text = text[max(n, 0):] {
+			n, err = syscall.Write(fd, text)
+		}
+		err = cmp.Or(err, syscall.Close(fd))
+	}
+	if err != nil {
 		return textfile.PathError(path, err)
 	}
 	return nil
@@ -132,12 +162,12 @@ type archive struct {
 }
 
 func createArchive(path string, zipped bool) (*archive, error) {
-	file, err := os.Create(path)
+	f, err := os.Create(path)
 	if err != nil {
 		return nil, err
 	}
-	buffer := bufio.NewWriterSize(file, 1<<16)
-	a := &archive{path: path, made: time.Now(), closers: []func() error{buffer.Flush, file.Close}}
+	buffer := bufio.NewWriterSize(f, 1<<16)
+	a := &archive{path: path, made: time.Now(), closers: []func() error{buffer.Flush, f.Close}}
 	var out io.Writer = buffer
 	if zipped {
 		zip := gzip.NewWriter(buffer)

@@ -2,6 +2,7 @@ package batch
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -69,30 +70,34 @@ func topics(arch litmus.Arch) []topic {
 	}, more...)
 }
 
-// SuiteExtensions lists the extensions that a suite can be asked to use.
-func SuiteExtensions(arch litmus.Arch) []isa.Extension {
-	return map[litmus.Arch][]isa.Extension{litmus.AArch64: {arm64.LSE, arm64.LRCPC}, litmus.RISCV: {riscv.Zalasr}}[arch]
+// A Suite is a conformance suite. Its tests hold no loop, and no instruction
+// beyond the base architecture and the chosen extensions.
+type Suite struct {
+	threads    int
+	extensions []isa.Extension
 }
 
-// Suite adds a conformance suite of tests with up to some number of threads.
-// They hold no loop, and no instruction beyond the base architecture and the
-// named extensions.
-func (s *Set) Suite(threads int, extensions []string) error {
-	known := SuiteExtensions(s.Arch)
-	wanted := []isa.Extension{""}
+// NewSuite returns the suite whose tests have up to some number of threads.
+func NewSuite(arch litmus.Arch, threads int, extensions []string) (Suite, error) {
+	known := map[litmus.Arch][]isa.Extension{litmus.AArch64: {arm64.LSE, arm64.LRCPC}, litmus.RISCV: {riscv.Zalasr}}[arch]
+	suite := Suite{threads: threads}
 	for _, name := range extensions {
 		i := slices.IndexFunc(known, func(e isa.Extension) bool {
 			return strings.EqualFold(name, string(e)) || strings.EqualFold("FEAT_"+name, string(e))
 		})
 		if i < 0 {
-			return fmt.Errorf("the %s suite has no tests for the extension %.32q; its extensions are %v", s.Arch, name, known)
+			return suite, fmt.Errorf("the %s suite has no tests for the extension %.32q; its extensions are %v", arch, name, known)
 		}
-		wanted = append(wanted, known[i])
+		suite.extensions = append(suite.extensions, known[i])
 	}
-	s.Options = compile.Options{Vocabulary: s.Vocabulary, NoRetry: true, OrderByAtomics: !slices.Contains(wanted, riscv.Zalasr)}
+	return suite, nil
+}
+
+// Suite adds the tests of a suite, with options and names of its own.
+func (s *Set) Suite(ctx context.Context, suite Suite) error {
 	s.Naming = Naming{Digits: 3, Disambiguate: true}
 	for _, t := range topics(s.Arch) {
-		if !slices.Contains(wanted, t.needs) {
+		if t.needs != "" && !slices.Contains(suite.extensions, t.needs) {
 			continue
 		}
 		safe, err := s.ParseList(t.safe)
@@ -100,9 +105,12 @@ func (s *Set) Suite(threads int, extensions []string) error {
 		if err := cmp.Or(err, laterErr); err != nil {
 			return err
 		}
-		s.OneLocation = false
-		search := cycle.Search{Safe: safe, Relax: relax, Mode: t.mode, Cumulative: s.Fences, Size: t.size, Threads: min(t.threads, threads), Accesses: cmp.Or(t.accesses, 4)}
-		if err := s.Search(search); err != nil {
+		s.Options = compile.Options{Vocabulary: s.Vocabulary, NoRetry: true, OrderByAtomics: !slices.Contains(suite.extensions, riscv.Zalasr)}
+		err = s.Search(ctx, cycle.Search{
+			Safe: safe, Relax: relax, Mode: t.mode, Cumulative: s.Fences,
+			Size: t.size, Threads: min(t.threads, suite.threads), Accesses: cmp.Or(t.accesses, 4),
+		})
+		if err != nil {
 			return err
 		}
 	}

@@ -45,7 +45,7 @@ func (m armMachine) access(target *access, on *source) (value isa.Operand) {
 
 func (a *armAccess) read() (value isa.Operand) {
 	a.depend()
-	if a.Part.Size == 0 && a.on == nil {
+	if a.Part.Size == 0 && a.on == nil && a.watches == nil {
 		a.base(a.access)
 	}
 	switch value = a.typed(); a.Load {
@@ -93,7 +93,9 @@ func (a *armAccess) pair(load, store cycle.Order, value, data, address isa.Opera
 	a.reserve(4, func(status isa.Operand) {
 		a.add("LD"+orderLetters(load, cycle.Relaxed)+"XR"+a.suffix(), value, address)
 		a.add("ST"+orderLetters(cycle.Relaxed, store)+"XR"+a.suffix(), status, data, address)
-	}, a.branchIfSet)
+	}, func(status, label isa.Operand) {
+		a.branchIfSet(isa.R(status.Reg.Num, max(a.Vocabulary.Size, 4)), label)
+	})
 }
 
 // atomic writes the update whose read is a.
@@ -144,8 +146,7 @@ func orderLetters(load, store cycle.Order) string {
 
 func (a *armAccess) suffix() string { return [9]string{1: "B", 2: "H"}[a.size(a.access)] }
 
-// depend computes the zero that carries the dependency, if there is one.
-// Inserted fences follow an address dependency, as that is what they order.
+// depend computes the zero that carries an address dependency, if there is one.
 func (a *armAccess) depend() {
 	if a.on.flows(cycle.Address) {
 		a.cancel(a.zero, a.on)
@@ -203,9 +204,9 @@ func (a *armAccess) operandFor(value int64) isa.Operand {
 // typed returns a fresh register for a value of the access.
 func (a *armAccess) typed() isa.Operand { return a.declareType(a.fresh(a.width)) }
 
-// declareType gives a register the type of the part that a is of, if any.
+// declareType gives a register its type, if a is of a part or is a local observer.
 func (a *armAccess) declareType(reg isa.Operand) isa.Operand {
-	if a.Part.Size != 0 {
+	if a.Part.Size != 0 || a.watches != nil && a.Observers == Local {
 		a.declare(a.register(reg)).Type.Name = [...]string{4: "uint32_t", 8: "uint64_t"}[a.width]
 	}
 	return reg

@@ -74,9 +74,11 @@ func (p *plan) emit() (*litmus.Test, error) {
 	}
 	for _, l := range p.locations {
 		variable := litmus.Location{Kind: litmus.Memory, Name: l.name}
-		if p.Type != "" || l.initial != 0 {
-			item := e.declare(variable)
-			item.Type.Name, item.Values = p.Type, e.number(l.initial)
+		if p.Type != "" {
+			e.declare(variable).Type.Name = p.Type
+		}
+		if l.initial != 0 {
+			e.declare(variable).Values = e.number(l.initial)
 		}
 		if l.checked {
 			e.require(variable, l.final())
@@ -97,19 +99,24 @@ func (e *emitter) thread(m machine, accesses []*access) {
 	})
 	var on *source
 	for _, a := range accesses {
+		// RISC-V tests can write any ordering on a dependent access.
+		suits := a.Suits(a.dir) || on != nil && e.Arch == litmus.RISCV
+		// On AArch64, inserted fences follow the address or the branch that they wait for.
+		late := e.Arch == litmus.AArch64 && on != nil && on.Flow != cycle.Data
+		if !late {
+			e.inserted(a)
+		}
 		if on != nil && on.Flow >= cycle.Control {
-			m.branch(on)
-			if on.Flow == cycle.ControlSync {
+			if m.branch(on); on.Flow == cycle.ControlSync {
 				e.fence(e.Sync, a)
 			}
-			on = nil
-		}
-		if !on.flows(cycle.Address) || e.Arch != litmus.AArch64 {
-			e.inserted(a)
+			if on = nil; late {
+				e.inserted(a)
+			}
 		}
 		var value isa.Operand
 		switch {
-		case a.update() == nil && !a.Suits(a.dir):
+		case a.update() == nil && !suits:
 			e.failf("the annotation %s does not suit the %s at the end of %s", a.Name, [...]string{cycle.Write: "write", cycle.Read: "read"}[a.dir], a.in)
 			return
 		case a.update() == nil || a.dir == cycle.Read:
@@ -228,7 +235,9 @@ func (e *emitter) base(a *access) isa.Operand {
 
 // startsInRegister reports whether a constant is given by the initial state,
 // for an architecture whose instructions can hold those below a limit.
-func (e *emitter) startsInRegister(value, limit int64) bool { return e.ConstantsInInit || value >= limit }
+func (e *emitter) startsInRegister(value, limit int64) bool {
+	return e.ConstantsInInit || value >= limit
+}
 
 // constant returns the register that starts with a number.
 func (e *emitter) constant(value int64, size int) isa.Operand {
@@ -237,7 +246,7 @@ func (e *emitter) constant(value int64, size int) isa.Operand {
 
 func (e *emitter) number(value int64) []litmus.Literal {
 	literal := litmus.Literal{Value: litmus.Value{Int: value}}
-	if e.Hex && value != 0 {
+	if e.Hex {
 		literal.Spelling = "0x" + strconv.FormatInt(value, 16)
 	}
 	return []litmus.Literal{literal}
@@ -252,7 +261,7 @@ func (e *emitter) register(reg isa.Operand) litmus.Location {
 func (e *emitter) declare(l litmus.Location) *litmus.Init {
 	i := slices.IndexFunc(e.test.Init, func(item litmus.Init) bool { return item.Location == l })
 	if i < 0 {
-		i, e.test.Init = len(e.test.Init), append(e.test.Init, litmus.Init{Ref: litmus.Ref{Location: l}, Values: e.number(0)})
+		i, e.test.Init = len(e.test.Init), append(e.test.Init, litmus.Init{Ref: litmus.Ref{Location: l}, Values: make([]litmus.Literal, 1)})
 	}
 	return &e.test.Init[i]
 }

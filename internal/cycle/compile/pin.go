@@ -14,7 +14,8 @@ const maxStates = 1 << 19
 // pin makes sure that the condition cannot hold without the cycle. If the
 // usual one can, it tries a condition on every value, and then other values.
 func (p *plan) pin() error {
-	if p.Observe || p.isEvident() {
+	// An edge between disjoint bytes relates nothing, and is asked for as such.
+	if p.Observe || p.Mixing == cycle.Disjoint || p.isEvident() {
 		return nil
 	}
 	if first := p.locations[0].accesses[0]; first.dir == cycle.Write && first.computes() {

@@ -47,7 +47,7 @@ func (m riscvMachine) access(a *access, on *source) (value isa.Operand) {
 		return func() isa.Operand { m.add("add", sum, base, zero); return at(sum, 0) }
 	}
 
-	size, none := riscvSizes[m.size(a)], riscv.X(riscv.Zero)
+	size, order, none := riscvSizes[m.size(a)], riscvOrders[a.Load|a.Store], riscv.X(riscv.Zero)
 	switch {
 	case a.update() != nil:
 		return m.swap(a, on, zero)
@@ -59,16 +59,16 @@ func (m riscvMachine) access(a *access, on *source) (value isa.Operand) {
 		compute, stored := address(), data()
 		value = m.fresh(8)
 		m.pair(a, value, stored, compute())
-	case a.dir == cycle.Read && a.Load != cycle.Relaxed && m.OrderByAtomics:
+	case a.dir == cycle.Read && order != "" && m.OrderByAtomics:
 		value = m.fresh(8)
-		m.add("amoor."+size+riscvOrders[a.Load], value, none, address()())
+		m.add("amoor."+size+order, value, none, address()())
 	case a.dir == cycle.Read:
 		value = m.fresh(8)
-		m.add("l"+size+riscvOrders[a.Load], value, address()())
-	case a.Store != cycle.Relaxed && m.OrderByAtomics:
-		m.add("amoswap."+size+riscvOrders[a.Store], none, data(), address()())
+		m.add("l"+size+order, value, address()())
+	case order != "" && m.OrderByAtomics:
+		m.add("amoswap."+size+order, none, data(), address()())
 	default:
-		m.add("s"+size+riscvOrders[a.Store], data(), address()())
+		m.add("s"+size+order, data(), address()())
 	}
 	return value
 }

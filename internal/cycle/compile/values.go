@@ -12,7 +12,8 @@ const spareBits = 0x70
 
 // assignValues makes the writes to each location store 1, 2 and so on, and
 // works out what each access finds there. A write to a part stores its number
-// in every byte. With clearable, each Clear has a bit to take away.
+// in every byte. With clearable, each Clear takes a bit from the old value,
+// and would take all of the next write's.
 func (p *plan) assignValues(clearable bool) {
 	for _, l := range p.locations {
 		for _, w := range l.writes {
@@ -25,7 +26,7 @@ func (p *plan) assignValues(clearable bool) {
 			if a.old = value; a.dir == cycle.Write {
 				count++
 				if a.operand = repeat(count, max(a.Size, 1)); clearable && a.applies(cycle.Clear) {
-					a.operand = a.part(value) & -a.part(value)
+					a.operand = a.part(value)&-a.part(value) | repeat(count+1, max(a.Size, 1))
 				}
 				value = a.apply(value)
 			}

@@ -4,6 +4,7 @@ import (
 	"github.com/concord-verify/concord/internal/cycle"
 	"github.com/concord-verify/concord/internal/isa"
 	"github.com/concord-verify/concord/internal/isa/x86"
+	"github.com/concord-verify/concord/litmus"
 )
 
 // x86Machine writes X86 and X86_64 code.
@@ -14,7 +15,6 @@ const x86Constants = 1 << 12
 
 func (m x86Machine) access(a *access, _ *source) (value isa.Operand) {
 	size := m.size(a)
-	move := x86.Sized("mov", size)
 	switch {
 	case a.update() != nil:
 		return m.exchange(a.next)
@@ -27,25 +27,40 @@ func (m x86Machine) access(a *access, _ *source) (value isa.Operand) {
 		data := m.operand(a)
 		if data.Kind == isa.Immediate {
 			data = m.fresh(size)
-			m.add(move, isa.Imm(a.operand), data)
+			m.sized("mov", size, isa.Imm(a.operand), data)
 		}
-		m.add(x86.Sized("movnti", size), data, address)
+		m.sized("movnti", size, data, address)
 	case a.dir == cycle.Read:
 		value = m.fresh(size)
-		m.add(move, m.address(a), value)
+		m.sized("mov", size, m.address(a), value)
 	default:
 		address := m.address(a)
-		m.add(move, m.operand(a), address)
+		m.sized("mov", size, m.operand(a), address)
 	}
 	return value
 }
 
 func (m x86Machine) exchange(w *access) isa.Operand {
-	size, data := m.size(w), m.operand(w)
+	size, data := m.size(w), isa.Imm(w.operand)
+	if w.Size != 0 {
+		data = m.operand(w)
+	}
 	value := m.fresh(size)
-	m.add(x86.Sized("mov", size), data, value)
-	m.add(x86.Sized("xchg", size), value, m.address(w))
+	m.sized("mov", size, data, value)
+	// Either syntax names memory first.
+	if m.Arch == litmus.X86 {
+		m.sized("xchg", size, value, m.address(w))
+	} else {
+		m.sized("xchg", size, m.address(w), value)
+	}
 	return value
+}
+
+// sized writes an operation on size bytes. X86 tests leave the size unsaid.
+func (m x86Machine) sized(operation string, size int, args ...isa.Operand) {
+	if m.add(x86.Sized(operation, size), args...); m.Arch == litmus.X86 {
+		m.code[len(m.code)-1].Instr.Spelling = operation
+	}
 }
 
 func (m x86Machine) operand(w *access) isa.Operand {

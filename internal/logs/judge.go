@@ -1,0 +1,209 @@
+package logs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/concord-verify/concord/internal/isa"
+	"github.com/concord-verify/concord/internal/isa/riscv"
+	"github.com/concord-verify/concord/internal/suite"
+	"github.com/concord-verify/concord/internal/textfile"
+	"github.com/concord-verify/concord/litmus"
+)
+
+// Allowed is what a model says of a test.
+type Allowed struct {
+	Model  string
+	States []litmus.State
+	// Partial says that the model may allow states that it has not listed.
+	Partial bool
+}
+
+// A Model lists the final states that it allows. It is called from several
+// goroutines at once.
+type Model func(context.Context, *litmus.Program) (Allowed, error)
+
+// NamesTests reports whether a path stands for tests and not for a log.
+func NamesTests(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir() || strings.HasPrefix(filepath.Base(path), "@") || strings.EqualFold(filepath.Ext(path), ".litmus")
+}
+
+// IncludeTests keeps only the results of the tests that a path names, and of
+// those that are included otherwise.
+func (o *Options) IncludeTests(path string) error {
+	for file, err := range litmus.Files(path) {
+		if err != nil {
+			return err
+		}
+		name, known := litmus.NameIn(file)
+		if !known {
+			return textfile.Errorf(file, 1, "the file does not begin with an architecture and a name")
+		}
+		if err := o.Include(name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Tests holds tests by name. Different folders may have different tests of one name.
+type Tests map[string][]*litmus.Test
+
+// LoadTests reads the tests that args name and that one of the logs has.
+func (o *Options) LoadTests(ctx context.Context, args []string, logs []*Log) (Tests, []error) {
+	isLogged := func(name string) bool {
+		return slices.ContainsFunc(logs, func(log *Log) bool { return log.byName[o.Rename(name)] != nil })
+	}
+	type file struct {
+		path string
+		test *litmus.Test
+		err  error
+	}
+	var files []file
+	for path, err := range litmus.Files(args...) {
+		files = append(files, file{path: path, err: err})
+	}
+	parse := func(f file) file {
+		if f.err != nil || ctx.Err() != nil {
+			return f
+		}
+		if f.test, f.err = litmus.ParseFile(f.path); f.err != nil {
+			if name, known := litmus.NameIn(f.path); known && !isLogged(name) {
+				f.err = nil
+			}
+		}
+		return f
+	}
+	tests := Tests{}
+	var errs []error
+	for f := range suite.Map(slices.Values(files), parse) {
+		if f.err != nil {
+			errs = append(errs, f.err)
+		} else if f.test != nil && isLogged(f.test.Name) {
+			name := o.Rename(f.test.Name)
+			tests[name] = append(tests[name], f.test)
+		}
+	}
+	return tests, errs
+}
+
+// Judge holds each result of a log against what a model allows for the test
+// of its name. It stops early if ctx is done.
+func (rules Rules) Judge(ctx context.Context, log *Log, tests Tests, model Model) []Comparison {
+	judge := func(r *Result) Comparison {
+		reference, subject, err := allowedFor(ctx, r, tests[r.Name], model)
+		if err != nil {
+			return Comparison{Name: r.Name, Subject: r, Verdict: Unjudged, Reason: err.Error()}
+		}
+		return rules.compare(reference, subject)
+	}
+	return slices.Collect(suite.Map(slices.Values(log.Results()), judge))
+}
+
+var errNoText = errors.New("no file that was given has its text")
+
+// allowedFor returns what a model allows for the test that r is most likely
+// of, and r spelled in the same way.
+func allowedFor(ctx context.Context, r *Result, namesakes []*litmus.Test, model Model) (reference, subject *Result, err error) {
+	isLogged := func(t *litmus.Test) bool { return t.Hash() == r.Hash || formerHash(t) == r.Hash }
+	same := slices.IndexFunc(namesakes, isLogged)
+	switch {
+	case ctx.Err() != nil:
+		return nil, nil, ctx.Err()
+	case len(namesakes) == 0:
+		return nil, nil, errNoText
+	case same < 0 && slices.ContainsFunc(namesakes[1:], func(t *litmus.Test) bool { return t.Hash() != namesakes[0].Hash() }):
+		return nil, nil, errors.New("several different tests have its name, and none has its hash")
+	}
+	program, err := namesakes[max(same, 0)].Resolve()
+	if err != nil {
+		return nil, nil, err
+	}
+	allowed, err := model(ctx, program)
+	if err != nil {
+		return nil, nil, err
+	}
+
+	test := program.Test
+	reference = &Result{Name: r.Name, File: allowed.Model, Kind: Allow + Kind(test.Quantifier), Partial: allowed.Partial, Hash: r.Hash, Answer: No}
+	if same < 0 {
+		reference.Hash = test.Hash()
+	}
+	var parser stateParser
+	for _, state := range allowed.States {
+		if err := parser.add(reference, []byte(program.FormatState(state, false)), 1); err != nil {
+			return nil, nil, fmt.Errorf("its states cannot be compared: %w", err)
+		}
+	}
+	reference.States = parser.states()
+	if sameLocations(reference, r) && len(minus(r.States, reference.States)) == 0 && !r.hex {
+		return reference, r, nil
+	}
+	return reference, r.spelledFor(program), nil
+}
+
+// formerHash returns the hash that a RISC-V test had when li was read as ori.
+func formerHash(t *litmus.Test) string {
+	if t.Arch != litmus.RISCV {
+		return t.Hash()
+	}
+	former := *t
+	former.Threads = nil
+	for _, thread := range t.Threads {
+		thread = slices.Clone(thread)
+		for i, step := range thread {
+			if in := step.Instr; !step.IsLabel() && in.Form.Mnemonic == "li" {
+				thread[i].Instr = t.Arch.Set().Table().Must("ori", in.Args[0], riscv.X(riscv.Zero), isa.Imm(in.Args[1].Value))
+			}
+		}
+		former.Threads = append(former.Threads, thread)
+	}
+	return former.Hash()
+}
+
+// spelledFor returns r with the canonical names of the program's registers,
+// and with its numbers signed or unsigned as their types are.
+func (r *Result) spelledFor(program *litmus.Program) *Result {
+	arch := program.Test.Arch
+	types := map[string]litmus.Type{}
+	for _, cell := range program.Cells {
+		if types[cell.Name] = cell.Type; cell.Kind != litmus.Memory {
+			types[cell.Format(arch)] = cell.Type
+		}
+	}
+	locations := slices.Clone(r.Locations)
+	for i, name := range locations {
+		if thread, register, ok := strings.Cut(name, ":"); ok {
+			if number, ok := arch.Set().Registers().Lookup(register); ok {
+				locations[i] = thread + ":" + arch.Set().Registers().Names[number]
+			}
+		}
+	}
+	order := sortLocations(locations, nil)
+	out := r.rewritten(func(values []string) []string {
+		sorted := make([]string, len(values))
+		for i, from := range order {
+			sorted[i] = mapNumbers(values[from], func(n int64) string { return spellAs(types[locations[i]], n) })
+		}
+		return sorted
+	})
+	out.Locations, out.hex = locations, false
+	return out
+}
+
+// spellAs prints a number as one of a type. One that is too wide for the
+// type, whether signed or not, keeps all its bits.
+func spellAs(t litmus.Type, n int64) string {
+	signed, unsigned := litmus.Type{Size: t.Size, Signed: true}, litmus.Type{Size: t.Size}
+	if t.Size == 0 || signed.Cut(n) != n && unsigned.Cut(n) != n {
+		return strconv.FormatInt(n, 10)
+	}
+	return litmus.Value{Int: t.Cut(n)}.Format(t, false)
+}
