@@ -7,10 +7,12 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/urfave/cli/v3"
 
 	"github.com/concord-verify/concord/internal/logs"
+	"github.com/concord-verify/concord/internal/model"
 	"github.com/concord-verify/concord/internal/textfile"
 )
 
@@ -18,18 +20,24 @@ import (
 type comparer struct {
 	*app
 	logSettings
-	rules             logs.Rules
+	judge             logs.Judge
+	model             model.Options
 	table, verbose    bool
 	more, fewer, same string // files for the names of such tests
 }
 
 func (a *app) compareCommand() *cli.Command {
-	c := &comparer{app: a}
+	c := &comparer{app: a, model: model.Options{Unroll: model.DefaultUnroll}, judge: logs.Judge{Timeout: time.Minute}}
 	return &cli.Command{
 		Name: "compare", Usage: "hold logs against another log, as mcompare7 does, or against a model",
 		ArgsUsage: "REFERENCE LOG... | LOG... FILE|FOLDER|@INDEX...",
 		Flags: flags("", append([]option{
-			{"nohash", "", "take tests of one name to be the same, whatever their hashes", setBool(&c.rules.IgnoreHashes)},
+			{"model cat", "NAME", "a .cat file or one of " + strings.Join(model.Names(), ", ") + " (default by architecture)", setText(&c.model.Name)},
+			{"I", "FOLDER", "look for .cat files in FOLDER", appendText(&c.model.Include)},
+			{"variant", "A,B", "variants of the model", setEach(appendText(&c.model.Variants))},
+			{"unroll", "N", "how often the model lets a loop go round (default 2)", setCount(&c.model.Unroll, 0, 1000)},
+			{"timeout", "TIME", "how long the model may take for each test (default 1m)", setDuration(&c.judge.Timeout)},
+			{"nohash", "", "take tests of one name to be the same, whatever their hashes", setBool(&c.judge.IgnoreHashes)},
 			{"v", "", "also list the states that a device never showed", setBool(&c.verbose)},
 			{"show", "d", "print mcompare7's table of differences", setMeaning(&c.table, meaning[bool]{"d", true})},
 			{"pos", "FILE", "write the names of the tests with more states than the reference", setText(&c.more)},
@@ -42,13 +50,16 @@ func (a *app) compareCommand() *cli.Command {
 	}
 }
 
-func (c *comparer) run(ctx context.Context, args []string) error {
+func (c *comparer) run(ctx context.Context, args []string) (err error) {
 	paths := slices.DeleteFunc(slices.Clone(args), logs.NamesTests)
 	files := slices.DeleteFunc(args, func(arg string) bool { return !logs.NamesTests(arg) })
-	if len(paths) == 0 || len(paths) == 1 && len(files) == 0 {
+	if len(paths) == 0 || len(files) == 0 && (len(paths) == 1 || c.model.Name != "") {
 		return errors.New("compare needs two logs, or a log and the files of its tests; try `concord compare -help`")
 	}
-	c.rules.Wide = c.style.Wide
+	if c.judge.Model, err = model.Load(c.model); err != nil {
+		return err
+	}
+	c.judge.Wide = c.style.Wide
 	subjects := slices.Collect(c.LoadAll(ctx, paths))
 	var errs []error
 	for _, log := range subjects {
@@ -60,13 +71,14 @@ func (c *comparer) run(ctx context.Context, args []string) error {
 		reference := subjects[0]
 		subjects = subjects[1:]
 		for _, log := range subjects {
-			all = append(all, c.rules.Logs(reference, log))
+			all = append(all, c.judge.Logs(reference, log))
 		}
 	} else {
-		tests, faults := c.LoadTests(ctx, files, subjects)
+		var faults []error
+		c.judge.Tests, faults = c.LoadTests(ctx, files, subjects)
 		errs, paths = append(errs, faults...), slices.Insert(paths, 0, "model")
 		for _, log := range subjects {
-			all = append(all, c.rules.Judge(ctx, log, tests, nil))
+			all = append(all, c.judge.Log(ctx, log))
 		}
 	}
 	if ctx.Err() != nil {
@@ -178,7 +190,7 @@ func (c *comparer) printStates(one logs.Comparison) {
 		} else {
 			fmt.Fprintf(c.stdout, "  in %s, but not in %s:\n", has.File, lacks.File)
 		}
-		for _, s := range statesJSON(has, states, c.style) {
+		for _, s := range loggedStates(has, states, c.style) {
 			if fmt.Fprintf(c.stdout, "    %s", s.State); has.Counted {
 				fmt.Fprintf(c.stdout, "  (%d of %d runs)", s.Count, has.Runs())
 			}
@@ -195,7 +207,7 @@ func (c *comparer) namesText(comparisons []logs.Comparison) string {
 	var headings []string
 	names := map[string][]string{}
 	for _, one := range comparisons {
-		heading := "Unjudged, as " + one.Reason
+		heading := "Unjudged: " + one.Reason
 		if one.Verdict != logs.Unjudged {
 			if heading = "Judged by name, though the hashes differ"; !one.HashDiffers {
 				continue
@@ -213,27 +225,27 @@ func (c *comparer) namesText(comparisons []logs.Comparison) string {
 		if len(list) > most && !c.verbose {
 			list = append(list[:most:most], "... (-v lists all)")
 		}
-		fmt.Fprintf(&text, "%s (%d): %s\n", heading, len(names[heading]), strings.Join(list, " "))
+		fmt.Fprintf(&text, "%s\n  %d: %s\n", heading, len(names[heading]), strings.Join(list, " "))
 	}
 	return text.String()
 }
 
 // comparedJSON is what compare -json prints for a test.
 type comparedJSON struct {
-	Name        string      `json:"name"`
-	Log         string      `json:"log"`
-	Reference   string      `json:"reference,omitempty"`
-	Verdict     string      `json:"verdict"`
-	Reason      string      `json:"reason,omitempty"`
-	HashDiffers bool        `json:"hash_differs,omitempty"`
-	More        []stateJSON `json:"more,omitempty"`
-	Fewer       []stateJSON `json:"fewer,omitempty"`
+	Name        string        `json:"name"`
+	Log         string        `json:"log"`
+	Reference   string        `json:"reference,omitempty"`
+	Verdict     string        `json:"verdict"`
+	Reason      string        `json:"reason,omitempty"`
+	HashDiffers bool          `json:"hash_differs,omitempty"`
+	More        []loggedState `json:"more,omitempty"`
+	Fewer       []loggedState `json:"fewer,omitempty"`
 }
 
 func (c *comparer) comparisonJSON(log *logs.Log, one logs.Comparison) comparedJSON {
 	line := comparedJSON{
 		Name: one.Name, Log: log.Path, Verdict: one.Verdict.String(), Reason: one.Reason, HashDiffers: one.HashDiffers,
-		More: statesJSON(one.Subject, one.More, c.style), Fewer: statesJSON(one.Reference, one.Fewer, c.style),
+		More: loggedStates(one.Subject, one.More, c.style), Fewer: loggedStates(one.Reference, one.Fewer, c.style),
 	}
 	if one.Reference != nil {
 		line.Reference = one.Reference.File

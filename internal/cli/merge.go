@@ -52,7 +52,7 @@ func (a *app) mergeCommand() *cli.Command {
 			var runs float64
 			for _, r := range sum.Results() {
 				if runs += float64(r.Runs()); s.json {
-					a.printJSON(resultJSON(r.Styled(s.style), s.style))
+					a.printJSON(mergedJSONOf(r.Styled(s.style), s.style))
 				} else {
 					a.stdout.Write(r.Append(a.stdout.AvailableBuffer(), s.style))
 				}
@@ -85,30 +85,30 @@ func logPaths(args []string) ([]string, error) {
 
 // mergedJSON is what merge -json prints for a test.
 type mergedJSON struct {
-	Name      string      `json:"name"`
-	Kind      string      `json:"kind"`
-	Answer    string      `json:"answer"`
-	Partial   bool        `json:"partial,omitempty"`
-	Positive  uint64      `json:"positive"`
-	Negative  uint64      `json:"negative"`
-	Condition string      `json:"condition,omitempty"`
-	Hash      string      `json:"hash,omitempty"`
-	Seconds   float64     `json:"seconds,omitempty"`
-	States    []stateJSON `json:"states"`
+	Name      string        `json:"name"`
+	Kind      string        `json:"kind"`
+	Answer    string        `json:"answer"`
+	Partial   bool          `json:"partial,omitempty"`
+	Positive  uint64        `json:"positive"`
+	Negative  uint64        `json:"negative"`
+	Condition string        `json:"condition,omitempty"`
+	Hash      string        `json:"hash,omitempty"`
+	Seconds   float64       `json:"seconds,omitempty"`
+	States    []loggedState `json:"states"`
 }
 
-// stateJSON is a state of a log. Those of a model have no count.
-type stateJSON struct {
+// loggedState is a state of a log. Those of a model have no count.
+type loggedState struct {
 	State string `json:"state"`
 	Count uint64 `json:"count,omitempty"`
 }
 
-func resultJSON(r *logs.Result, style logs.Style) mergedJSON {
-	return mergedJSON{r.Name, r.Kind.String(), r.Answer.String(), r.Partial, r.Positive, r.Negative, r.Condition, r.Hash, r.Seconds, statesJSON(r, r.States, style)}
+func mergedJSONOf(r *logs.Result, style logs.Style) mergedJSON {
+	return mergedJSON{r.Name, r.Kind.String(), r.Answer.String(), r.Partial, r.Positive, r.Negative, r.Condition, r.Hash, r.Seconds, loggedStates(r, r.States, style)}
 }
 
-func statesJSON(r *logs.Result, states []logs.State, style logs.Style) []stateJSON {
-	list := make([]stateJSON, len(states))
+func loggedStates(r *logs.Result, states []logs.State, style logs.Style) []loggedState {
+	list := make([]loggedState, len(states))
 	for i, s := range states {
 		if list[i].State = string(r.AppendState(nil, s, style.Hex)); r.Counted {
 			list[i].Count = s.Count

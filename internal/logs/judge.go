@@ -9,25 +9,24 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/concord-verify/concord/internal/isa"
 	"github.com/concord-verify/concord/internal/isa/riscv"
+	"github.com/concord-verify/concord/internal/model"
 	"github.com/concord-verify/concord/internal/suite"
 	"github.com/concord-verify/concord/internal/textfile"
 	"github.com/concord-verify/concord/litmus"
 )
 
-// Allowed is what a model says of a test.
-type Allowed struct {
-	Model  string
-	States []litmus.State
-	// Partial says that the model may allow states that it has not listed.
-	Partial bool
+// A Judge holds logs against a model.
+type Judge struct {
+	Rules
+	Model *model.Model
+	Tests Tests
+	// Timeout, if not 0, bounds the search for the states of each test.
+	Timeout time.Duration
 }
-
-// A Model lists the final states that it allows. It is called from several
-// goroutines at once.
-type Model func(context.Context, *litmus.Program) (Allowed, error)
 
 // NamesTests reports whether a path stands for tests and not for a log.
 func NamesTests(path string) bool {
@@ -94,15 +93,15 @@ func (o *Options) LoadTests(ctx context.Context, args []string, logs []*Log) (Te
 	return tests, errs
 }
 
-// Judge holds each result of a log against what a model allows for the test
+// Log holds each result of a log against what the model allows for the test
 // of its name. It stops early if ctx is done.
-func (rules Rules) Judge(ctx context.Context, log *Log, tests Tests, model Model) []Comparison {
+func (j *Judge) Log(ctx context.Context, log *Log) []Comparison {
 	judge := func(r *Result) Comparison {
-		reference, subject, err := allowedFor(ctx, r, tests[r.Name], model)
+		reference, subject, err := j.allowedFor(ctx, r)
 		if err != nil {
 			return Comparison{Name: r.Name, Subject: r, Verdict: Unjudged, Reason: err.Error()}
 		}
-		return rules.compare(reference, subject)
+		return j.compare(reference, subject)
 	}
 	return slices.Collect(suite.Map(slices.Values(log.Results()), judge))
 }
@@ -111,7 +110,8 @@ var errNoText = errors.New("no file that was given has its text")
 
 // allowedFor returns what a model allows for the test that r is most likely
 // of, and r spelled in the same way.
-func allowedFor(ctx context.Context, r *Result, namesakes []*litmus.Test, model Model) (reference, subject *Result, err error) {
+func (j *Judge) allowedFor(ctx context.Context, r *Result) (reference, subject *Result, err error) {
+	namesakes := j.Tests[r.Name]
 	isLogged := func(t *litmus.Test) bool { return t.Hash() == r.Hash || formerHash(t) == r.Hash }
 	same := slices.IndexFunc(namesakes, isLogged)
 	switch {
@@ -126,13 +126,23 @@ func allowedFor(ctx context.Context, r *Result, namesakes []*litmus.Test, model 
 	if err != nil {
 		return nil, nil, err
 	}
-	allowed, err := model(ctx, program)
+	if j.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, j.Timeout)
+		defer cancel()
+	}
+	allowed, err := j.Model.Allowed(ctx, program)
 	if err != nil {
 		return nil, nil, err
 	}
 
 	test := program.Test
-	reference = &Result{Name: r.Name, File: allowed.Model, Kind: Allow + Kind(test.Quantifier), Partial: allowed.Partial, Hash: r.Hash, Answer: No}
+	reference = &Result{Name: r.Name, File: j.Model.Name(test.Arch), Kind: Allow + Kind(test.Quantifier), Partial: !allowed.Complete(), Hash: r.Hash, Answer: No}
+	if allowed.Undefined() {
+		reference.Answer = Undefined
+	} else if test.Quantifier.Holds(allowed.Satisfied, allowed.Unsatisfied) {
+		reference.Answer = Ok
+	}
 	if same < 0 {
 		reference.Hash = test.Hash()
 	}
