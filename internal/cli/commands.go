@@ -6,10 +6,12 @@ import "github.com/urfave/cli/v3"
 func (a *app) commands() []*cli.Command {
 	return []*cli.Command{
 		a.runCommand(),
+		a.modelCommand(),
 	}
 }
 
 // links maps the names of other tools to the command that a link of that name runs.
 var links = map[string][]string{
+	"herd7":   {"model"},
 	"litmus7": {"run"},
 }

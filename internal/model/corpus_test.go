@@ -25,8 +25,8 @@ func checkCorpus(t *testing.T, ignored string) {
 				t.Error(err)
 				continue
 			}
-			got := drop.ReplaceAllString(string(result.AppendLog(nil, model.LogStyle{})), "")
-			want := drop.ReplaceAllString(strings.TrimSpace(file.Expected)+"\n", "")
+			got := drop.ReplaceAllString(string(model.Report{Result: result, Hash: result.Program.Test.Hash()}.Log()), "")
+			want := drop.ReplaceAllString(strings.TrimSpace(file.Expected)+"\n\n", "")
 			if got != want {
 				t.Errorf("%s (-herd7 +ours):\n%s", file.Path, cmp.Diff(want, got))
 			}

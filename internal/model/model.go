@@ -41,6 +41,13 @@ type Options struct {
 	Unroll int
 	// NoFilter counts the executions that fail a test's filter.
 	NoFilter bool
+	// Hex makes explanations and pictures print values in hexadecimal.
+	Hex bool
+}
+
+// Folders returns where files are looked for, after the current folder.
+func (o *Options) Folders() []string {
+	return slices.Concat(o.Include, filepath.SplitList(os.Getenv("HERDLIB")))
 }
 
 type builtIn struct{ file, title string }
@@ -104,7 +111,7 @@ func (m *Model) read(name, title string) (*source, error) {
 	if _, err := os.Stat(name); err != nil && filepath.Ext(name) == "" {
 		return nil, fmt.Errorf("unknown model %q; name a .cat file or one of %s", name, strings.Join(Names(), ", "))
 	}
-	file, err := cat.Load(name, slices.Concat(m.options.Include, filepath.SplitList(os.Getenv("HERDLIB")))...)
+	file, err := cat.Load(name, m.options.Folders()...)
 	if err != nil {
 		return nil, err
 	}
@@ -133,13 +140,14 @@ func (m *Model) search(p *litmus.Program) (enum.Search, error) {
 	if arch, named := litmus.ParseArch(s.Arch); named && arch.Set().Table() != test.Arch.Set().Table() && !m.options.AnyArch {
 		return enum.Search{}, textfile.Errorf(test.File, 0, "the test is for %s, and the model %s is for %s", test.Arch, s.title, arch)
 	}
-	if err := litmus.CheckVariants(test.Arch, strings.Join(m.options.Variants, ",")); err != nil {
-		return enum.Search{}, &textfile.Error{File: test.File, Err: err}
-	}
 	variants := test.Variants()
 	search := enum.Search{Program: p, Registers: s.Registers, Unroll: m.options.Unroll}
 	search.Compile = func(mixed bool) (*cat.Program, error) { return m.compile(s, test.Arch, mixed, variants) }
-	search.ReserveAll = slices.ContainsFunc(slices.Concat(variants, m.options.Variants), reservesAll)
+	for _, variant := range slices.Concat(variants, m.options.Variants) {
+		if err := applyVariant(&search, variant); err != nil {
+			return search, &textfile.Error{File: test.File, Err: err}
+		}
+	}
 	if !m.options.NoFilter {
 		search.Goal = p.Filter
 	}
@@ -151,10 +159,17 @@ func (m *Model) search(p *litmus.Program) (enum.Search, error) {
 	return search, nil
 }
 
-// reservesAll reports whether a variant lets a store-exclusive succeed at
-// another address than that of its load.
-func reservesAll(variant string) bool {
-	return slices.Contains([]string{"lrscdiffok", "cu", "constrainedunpredictable"}, strings.ToLower(variant))
+// applyVariant obeys or refuses a variant that would change the events of a
+// test. Any other only matters to the model.
+func applyVariant(search *enum.Search, variant string) error {
+	switch strings.ToLower(variant) {
+	case "lrscdiffok", "cu", "constrainedunpredictable":
+		search.ReserveAll = true
+	case "acqrelasfence", "asl", "cutoff", "deps", "fullscdepend", "instr", "notweakpredicated", "oota",
+		"specialx0", "splittedrmw", "success", "switchdepscresult", "switchdepscwrite":
+		return &litmus.UnsupportedError{Feature: "other meanings of instructions", What: "variant " + variant}
+	}
+	return litmus.CheckVariants(search.Program.Test.Arch, variant)
 }
 
 func (m *Model) compile(s *source, arch litmus.Arch, mixed bool, variants []string) (*cat.Program, error) {

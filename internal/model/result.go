@@ -15,6 +15,7 @@ import (
 // A Result is what a model allows for a test.
 type Result struct {
 	Program *litmus.Program
+	Model   string // its name
 	// States holds the shown cells of each allowed state, in the order of logs.
 	States []litmus.State
 	// Satisfied and Unsatisfied count the allowed executions by whether the
@@ -110,7 +111,7 @@ func (m *Model) Search(ctx context.Context, p *litmus.Program, focus Focus) (*Re
 	if focus != AllStates {
 		search.Goal = both(search.Goal, Witness(p))
 	}
-	t := tally{Result: &Result{Program: p, unroll: search.Unroll, focus: focus}, index: map[string]int{}}
+	t := tally{Result: &Result{Program: p, Model: m.Name(p.Test.Arch), unroll: search.Unroll, focus: focus}, index: map[string]int{}}
 	raise := t.raise
 	t.Loop, err = search.Run(ctx, func(x *enum.Execution) error {
 		count, err := x.Count(ctx, raise)

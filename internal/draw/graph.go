@@ -1,0 +1,69 @@
+// Package draw turns executions into pictures: DOT for Graphviz, and SVG that
+// needs nothing else.
+package draw
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// A Graph is events in columns, with named edges.
+type Graph struct {
+	Title string
+	Nodes []Node // from top to bottom within each column
+	Edges []Edge
+}
+
+// A Node is an event.
+type Node struct {
+	Thread int    // or -1 for the initial state
+	Label  string // what it does
+	Detail string // a second line, if any
+}
+
+// An Edge joins two nodes, by their indexes.
+type Edge struct {
+	From, To int
+	Name     string
+	Bold     bool
+}
+
+// colours are told apart with any kind of colour vision.
+var colours = map[string]string{"po": "#555555", "rf": "#d55e00", "co": "#0072b2", "ca": "#0072b2", "fr": "#b8860b"}
+
+func (e Edge) colour() string {
+	if colour, ok := colours[e.Name]; ok {
+		return colour
+	}
+	return "#009e73"
+}
+
+// columns returns the indexes of the nodes of each thread that has some.
+func (g *Graph) columns() (columns [][]int) {
+	for id, n := range g.Nodes {
+		for len(columns) <= n.Thread+1 {
+			columns = append(columns, nil)
+		}
+		columns[n.Thread+1] = append(columns[n.Thread+1], id)
+	}
+	return slices.DeleteFunc(columns, func(column []int) bool { return column == nil })
+}
+
+func (n Node) heading() string {
+	if n.Thread < 0 {
+		return "Initial"
+	}
+	return fmt.Sprint("P", n.Thread)
+}
+
+// printable replaces what neither format can hold.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if !unicode.IsPrint(r) {
+			return ' '
+		}
+		return r
+	}, text)
+}

@@ -1,0 +1,127 @@
+package draw
+
+import (
+	"fmt"
+	"html"
+	"math"
+	"math/cmplx"
+	"unicode/utf8"
+)
+
+// Distances in pixels.
+const (
+	letterWidth = 7.3
+	boxHeight   = 38.0
+	rowHeight   = 92.0
+	columnGap   = 110.0
+	margin      = 70.0
+	firstRow    = 84.0
+)
+
+// A point has x as its real part, and y as its imaginary part.
+type point = complex128
+
+// A canvas is the body of an SVG file.
+type canvas struct {
+	body          []byte
+	width, height float64
+}
+
+// SVG returns the graphs as one picture, from top to bottom.
+func SVG(graphs []Graph) []byte {
+	var c canvas
+	for i := range graphs {
+		c.graph(&graphs[i])
+	}
+	return fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" width="%.0f" height="%.0f" viewBox="0 0 %.0[1]f %.0[2]f"
+ font-family="monospace" font-size="12" text-anchor="middle">
+<rect width="100%%" height="100%%" fill="white"/>
+%s</svg>
+`, c.width, c.height, c.body)
+}
+
+func (c *canvas) printf(format string, args ...any) {
+	c.body = fmt.Appendf(c.body, format+"\n", args...)
+}
+
+func (c *canvas) text(at point, attributes, text string) {
+	c.printf(`<text x="%.1f" y="%.1f" %s>%s</text>`, real(at), imag(at)+4, attributes, html.EscapeString(printable(text)))
+}
+
+func textWidth(text string) float64 { return letterWidth * float64(utf8.RuneCountInString(text)) }
+
+func (c *canvas) graph(g *Graph) {
+	top, boxWidth := c.height, 60.0
+	for _, n := range g.Nodes {
+		boxWidth = max(boxWidth, textWidth(n.Label)+16, textWidth(n.Detail)+16)
+	}
+	c.text(complex(16, top+18), `text-anchor="start" font-weight="bold"`, g.Title)
+	c.width, c.height = max(c.width, textWidth(g.Title)+32), top+firstRow
+
+	centres := make([]point, len(g.Nodes))
+	for i, column := range g.columns() {
+		x := margin + boxWidth/2 + float64(i)*(boxWidth+columnGap)
+		c.text(complex(x, top+48), `fill="#555555"`, g.Nodes[column[0]].heading())
+		for row, id := range column {
+			centres[id] = complex(x, top+firstRow+float64(row)*rowHeight)
+			c.width, c.height = max(c.width, x+boxWidth/2+margin), max(c.height, imag(centres[id])+rowHeight*2/3)
+		}
+	}
+
+	half := complex(boxWidth/2, boxHeight/2)
+	for id, n := range g.Nodes {
+		corner := centres[id] - half
+		c.printf(`<rect x="%.1f" y="%.1f" width="%.1f" height="%.0f" rx="6" fill="#f6f6f6" stroke="#888888"/>`,
+			real(corner), imag(corner), boxWidth, boxHeight)
+		c.text(centres[id]-8i, `font-weight="bold"`, n.Label)
+		c.text(centres[id]+8i, `fill="#555555"`, n.Detail)
+	}
+	drawn := map[[2]int]int{}
+	for _, e := range g.Edges {
+		if e.From != e.To {
+			c.edge(e, centres[e.From], centres[e.To], half, drawn[[2]int{e.From, e.To}])
+			drawn[[2]int{e.From, e.To}]++
+		}
+	}
+}
+
+// edge draws an arrow between two boxes. It bends so as to pass other boxes,
+// and bends more for each earlier edge between the same two.
+func (c *canvas) edge(e Edge, from, to, half point, earlier int) {
+	along := to - from
+	bend := 22 + 36*float64(earlier)
+	switch far := cmplx.Abs(along) > 1.5*rowHeight; {
+	case real(along) == 0 && far:
+		bend += 2*real(half) + 10
+	case real(along) == 0 && imag(along) > 0:
+		bend = 90 * float64(earlier)
+	case real(along) == 0:
+		bend += 70
+	case math.Abs(real(along)) > 1.5*(2*real(half)+columnGap):
+		bend += 50
+	}
+	control := from + along/2 + unit(along)*complex(0, -bend)
+	start, end := border(from, control, half), border(to, control, half)
+	back := unit(control - end)
+	width := 1.2
+	if e.Bold {
+		width = 3
+	}
+	base, wing := end+9*back, back*complex(0, 3+width/2)
+	c.printf(`<path d="M%s Q%s %s" fill="none" stroke="%s" stroke-width="%g"/>`, xy(start), xy(control), xy(base), e.colour(), width)
+	c.printf(`<path d="M%s L%s L%s Z" fill="%s"/>`, xy(end), xy(base+wing), xy(base-wing), e.colour())
+
+	// Before the middle, where edges that cross would meet.
+	const t = 0.38
+	c.text((1-t)*(1-t)*start+2*t*(1-t)*control+t*t*end, `fill="`+e.colour()+`" stroke="white" stroke-width="4" paint-order="stroke"`, e.Name)
+}
+
+func unit(p point) point { return p / complex(cmplx.Abs(p), 0) }
+
+// border returns where the line from the centre of a box to a point leaves it.
+func border(centre, towards, half point) point {
+	d := towards - centre
+	return centre + d*complex(min(real(half)/math.Abs(real(d)), imag(half)/math.Abs(imag(d))), 0)
+}
+
+func xy(p point) string { return fmt.Sprintf("%.1f,%.1f", real(p), imag(p)) }
