@@ -70,7 +70,8 @@ func (p *parser) cell(thread *Thread) {
 		*thread = append(*thread, Step{Label: label, Line: p.line})
 		p.source = ahead
 	}
-	line, text := p.line, p.cellText()
+	line := p.line
+	text := p.cellText()
 	if strings.EqualFold(text, "lock") && p.take(";") {
 		text += " " + p.cellText()
 	}

@@ -9,17 +9,25 @@ import (
 )
 
 // Source returns the unit for the GNU and LLVM assemblers, after the C
-// preprocessor. Its labels start with prefix. The unit must have been
-// assembled without an error.
-func (u *Unit) Source(prefix string) string {
+// preprocessor. The unit must have been assembled without an error.
+func (u *Unit) Source() string {
 	var b strings.Builder
-	name := func(l Label) string { return fmt.Sprint(prefix, l) }
+	name := func(l Label) string { return fmt.Sprint("L", l) }
+	used := make([]bool, u.labels+1)
+	for _, it := range u.items {
+		used[it.label] = used[it.label] || it.kind != mark
+		if it.kind == distance {
+			used[it.n] = true
+		}
+	}
 	for _, it := range u.items {
 		switch it.kind {
 		case instruction:
 			u.writeInstruction(&b, it, name(it.label))
 		case mark:
-			fmt.Fprintf(&b, "%s:\n", name(it.label))
+			if used[it.label] {
+				fmt.Fprintf(&b, "%s:\n", name(it.label))
+			}
 		case data:
 			writeData(&b, it.text)
 		case distance:

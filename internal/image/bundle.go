@@ -108,7 +108,8 @@ func source(m *port.Machine, symbol string, unit *asm.Unit) string {
 %s	.p2align 6
 	.globl %s
 %[3]s:
-%s`, signature, options, symbol, unit.Source("L"))
+%s	.byte 0 /* Mach-O takes no label at the very end of a section */
+`, signature, options, symbol, unit.Source())
 }
 
 func (b *bundle) Finish(m *port.Machine, config harness.Config, trailer func(harness.Printer)) error {
