@@ -145,49 +145,6 @@ func (s *genSettings) later(first bool, set func(string) error) func(string) err
 	}
 }
 
-// A meaning gives the words for one value of a flag, separated by spaces.
-type meaning[T any] struct {
-	words string
-	value T
-}
-
-// setMeaning takes a word of one of the meanings, in either case.
-func setMeaning[T any](target *T, meanings ...meaning[T]) func(string) error {
-	return func(text string) error {
-		var usual []string
-		for _, m := range meanings {
-			words := strings.Fields(m.words)
-			if slices.ContainsFunc(words, func(word string) bool { return strings.EqualFold(word, text) }) {
-				*target = m.value
-				return nil
-			}
-			usual = append(usual, words[0])
-		}
-		return fmt.Errorf("unsupported: the choices are %s", strings.Join(usual, ", "))
-	}
-}
-
-// setOpposite is setBool for a target that is set when the flag is false.
-func setOpposite(target *bool) func(string) error {
-	return func(text string) error {
-		err := setBool(target)(text)
-		*target = !*target
-		return err
-	}
-}
-
-// setEach takes a list, whose items commas or spaces separate.
-func setEach(set func(string) error) func(string) error {
-	return func(text string) error {
-		for word := range strings.FieldsSeq(strings.ReplaceAll(text, ",", " ")) {
-			if err := set(word); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-}
-
 // refuseUnless takes only the value with which a flag of another tool does nothing.
 func refuseUnless(harmless, why string) func(string) error {
 	return func(text string) error {
@@ -200,8 +157,10 @@ func refuseUnless(harmless, why string) func(string) error {
 
 func (s *genSettings) outputOptions() optionGroup {
 	return optionGroup{"Output", []option{
-		{"arch", "ARCH", "X86, X86_64, AArch64 or RISCV", setMeaning(&s.arch, []meaning[litmus.Arch]{
-			{"X86", litmus.X86}, {"X86_64", litmus.X86_64}, {"AArch64", litmus.AArch64}, {"RISCV", litmus.RISCV}}...)},
+		{"arch", "ARCH", "X86, X86_64, AArch64 or RISCV", setFrom(&s.arch, map[string]litmus.Arch{
+			"X86": litmus.X86, "X86_64": litmus.X86_64,
+			"AArch64": litmus.AArch64, "RISCV": litmus.RISCV,
+		})},
 		{"o", "PATH", "write to this folder, or to a .tar or .tgz archive (default .)", setText(&s.output)},
 		{"stdout", "", "print the tests, and write no file", setBool(&s.toStdout)},
 		{"cycleonly", "BOOL", "print only the name and the cycle of each test", setBool(&s.cycleOnly)},
@@ -213,7 +172,7 @@ func (s *genSettings) outputOptions() optionGroup {
 func (s *genSettings) suiteOptions() optionGroup {
 	return optionGroup{"Suite", []option{
 		{"nprocs", "N", "leave out tests with more than N threads (default 4)", setCount(&s.search.Threads, 1, litmus.MaxThreads)},
-		{"ext", "NAMES", "also use extensions: LSE and LRCPC on AArch64, Zalasr on RISCV", setEach(appendText(&s.extensions))},
+		{"ext", "NAMES", "also use extensions: LSE and LRCPC on AArch64, Zalasr on RISCV", appendWords(&s.extensions)},
 	}}
 }
 
@@ -229,7 +188,7 @@ func (s *genSettings) namingOptions() optionGroup {
 		{"addnum", "BOOL", fmt.Sprintf("keep a test whose name is taken, and number it (default %t)", m.Disambiguate), setBool(&m.Disambiguate)},
 		{"fmt", "N", "the digits of those numbers (default 3)", setCount(&m.Digits, 0, 32)},
 		{"lowercase", "BOOL", "write families in lower case", setBool(&m.Lowercase)},
-		{"c", "BOOL", "make one test of all the rotations of a cycle (default true)", setOpposite(&m.Rotations)},
+		{"c", "BOOL", "make one test of all the rotations of a cycle (default true)", setNot(&m.Rotations)},
 		{"no", "FILE", "leave out the cycles that FILE lists", appendText(&s.excluded)},
 	}}
 }
@@ -238,20 +197,21 @@ func (s *genSettings) testOptions() optionGroup {
 	m := &s.maker
 	return optionGroup{"Tests", []option{
 		{"type", "TYPE", "the type of locations, such as uint64_t (default int)", s.setType},
-		{"variant", "NAMES", "any of Mixed, FullMixed, MixedDisjoint, MixedStrictOverlap, AsAmo and ConstsInInit", setEach(s.setVariant)},
-		{"obs", "WORD", "how the order of writes is seen: avoid (default), accept, force, local, three, four or oo", setMeaning(&m.Observers, []meaning[compile.Observers]{
-			{"avoid false", compile.Avoid}, {"accept true", compile.Accept}, {"force", compile.Force}, {"local", compile.Local},
-			{"three", compile.Three}, {"four", compile.Four}, {"oo infinity", compile.Infinite}}...)},
-		{"obstype", "WORD", "observers are straight (default) or fenced", setMeaning(&m.FencedObservers, []meaning[bool]{{"straight", false}, {"fenced", true}}...)},
-		{"cond", "WORD", "ask for the cycle (default), or just observe the final state", setMeaning(&m.Observe, []meaning[bool]{{"cycle", false}, {"observe", true}}...)},
+		{"variant", "NAMES", "any of Mixed, FullMixed, MixedDisjoint, MixedStrictOverlap, AsAmo and ConstsInInit", s.setVariants},
+		{"obs", "WORD", "how the order of writes is seen: avoid (default), accept, force, local, three, four or oo", setFrom(&m.Observers, map[string]compile.Observers{
+			"avoid": compile.Avoid, "false": compile.Avoid, "accept": compile.Accept, "true": compile.Accept, "force": compile.Force,
+			"local": compile.Local, "three": compile.Three, "four": compile.Four, "oo": compile.Infinite, "infinity": compile.Infinite,
+		})},
+		{"obstype", "WORD", "observers are straight (default) or fenced", setFrom(&m.FencedObservers, map[string]bool{"straight": false, "fenced": true})},
+		{"cond", "WORD", "ask for the cycle (default), or just observe the final state", setFrom(&m.Observe, map[string]bool{"cycle": false, "observe": true})},
 		{"nooptcond", "", "put every value in the condition", setBool(&m.AllValues)},
-		{"optcond", "", "", setOpposite(&m.AllValues)},
+		{"optcond", "", "", setNot(&m.AllValues)},
 		{"neg", "BOOL", "write ~exists", setBool(&m.Negate)},
 		{"oneloc", "", "allow cycles on one location", setBool(&m.OneLocation)},
 		{"realdep", "BOOL", "make dependencies with AND, and not with XOR", setBool(&m.RealDependencies)},
-		{"unrollatomic ua", "0", "do not retry an exclusive store that fails", setMeaning(&m.NoRetry, meaning[bool]{"0", true})},
+		{"unrollatomic ua", "0", "do not retry an exclusive store that fails", setFrom(&m.NoRetry, map[string]bool{"0": true})},
 		{"hexa", "", "write values in hexadecimal", setBool(&m.Hex)},
-		{"metadata", "BOOL", "write the description and the Key=value lines (default true)", setOpposite(&m.Bare)},
+		{"metadata", "BOOL", "write the description and the Key=value lines (default true)", setNot(&m.Bare)},
 		{"info", "KEY=VALUE", "add a line of metadata", m.AddInfo},
 		{"show", "WORD", "list the edges, annotations or fences, and make no test", setWord(&s.show, "edges", "annotations", "fences")},
 		{"list", "", "", func(string) error { return setText(&s.show)("edges") }},
@@ -273,19 +233,32 @@ func (s *genSettings) setType(name string) error {
 	if s.maker.Type = strings.ToLower(name); s.maker.Type == "int" {
 		s.maker.Type = ""
 	}
-	return setMeaning(&s.size, []meaning[int]{{"int int32_t uint32_t", 4}, {"uint8_t int8_t", 1}, {"uint16_t int16_t", 2}, {"uint64_t int64_t", 8}}...)(name)
+	return setFrom(&s.size, map[string]int{
+		"int": 4, "int32_t": 4, "uint32_t": 4, "uint8_t": 1, "int8_t": 1,
+		"uint16_t": 2, "int16_t": 2, "uint64_t": 8, "int64_t": 8,
+	})(name)
 }
 
-func (s *genSettings) setVariant(name string) error {
-	mix := func(mixing cycle.Mixing) func() { return func() { s.mixing = max(s.mixing, mixing) } }
-	apply := func() {}
-	err := setMeaning(&apply, []meaning[func()]{
-		{"Mixed", mix(cycle.Overlapping)}, {"FullMixed", mix(cycle.Overlapping)},
-		{"MixedDisjoint disjoint", mix(cycle.Disjoint)}, {"MixedStrictOverlap strictoverlap", mix(cycle.Differing)},
-		{"AsAmo", func() { s.maker.OrderByAtomics = true }}, {"ConstsInInit", func() { s.maker.ConstantsInInit = true }},
-	}...)(name)
-	apply()
-	return err
+func (s *genSettings) setVariants(text string) error {
+	var names []string
+	_ = appendWords(&names)(text) // it cannot fail
+	for _, name := range names {
+		switch strings.ToLower(name) {
+		case "asamo":
+			s.maker.OrderByAtomics = true
+		case "constsininit":
+			s.maker.ConstantsInInit = true
+		case "mixed", "fullmixed":
+			s.mixing = max(s.mixing, cycle.Overlapping)
+		case "mixedstrictoverlap", "strictoverlap":
+			s.mixing = max(s.mixing, cycle.Differing)
+		case "mixeddisjoint", "disjoint":
+			s.mixing = cycle.Disjoint
+		default:
+			return fmt.Errorf("unsupported: the variant %.32s", name)
+		}
+	}
+	return nil
 }
 
 func (s *genSettings) varatomOption() option {
@@ -329,9 +302,10 @@ func (s *genSettings) searchOptions() optionGroup {
 		{"nprocs", "N", "at most N threads (default 4)", count(&search.Threads)},
 		{"eprocs", "", "exactly that many threads", setBool(&s.maker.ExactThreads)},
 		{"ins", "N", "at most N accesses in a thread (default 4)", count(&search.Accesses)},
-		{"mode", "WORD", "which edges may meet: default, sc, critical, free, uni, total, mixed or ppo", setMeaning(&search.Mode, []meaning[cycle.Mode]{
-			{"default def", cycle.Default}, {"sc", cycle.SC}, {"critical", cycle.Critical}, {"free", cycle.Free},
-			{"uni", cycle.Uni}, {"total", cycle.Total}, {"mixed mixedcheck", cycle.MixedSize}, {"ppo", cycle.PPO}}...)},
+		{"mode", "WORD", "which edges may meet: default, sc, critical, free, uni, total, mixed or ppo", setFrom(&search.Mode, map[string]cycle.Mode{
+			"default": cycle.Default, "def": cycle.Default, "sc": cycle.SC, "critical": cycle.Critical, "free": cycle.Free,
+			"uni": cycle.Uni, "total": cycle.Total, "mixed": cycle.MixedSize, "mixedcheck": cycle.MixedSize, "ppo": cycle.PPO,
+		})},
 		{"mix", "BOOL", "let a cycle have several different relaxed edges", setBool(&search.Mix)},
 		{"minrelax", "N", "at least N of them; implies -mix true", mixing(&search.MinRelax)},
 		{"maxrelax", "N", "at most N of them; implies -mix true", mixing(&search.MaxRelax)},

@@ -24,7 +24,7 @@ func (s *logSettings) options() []option {
 	return append(selecting, []option{
 		{"select", "PATH", "keep only the tests of a file, folder or index", s.IncludeTests},
 		{"hexa", "BOOL", "print values in hexadecimal", setBool(&s.style.Hex)},
-		{"int32", "BOOL", "read 0xffffffff as -1, and so on (default true)", setOpposite(&s.style.Wide)},
+		{"int32", "BOOL", "read 0xffffffff as -1, and so on (default true)", setNot(&s.style.Wide)},
 		{"json", "", "print a line of JSON for each test", setBool(&s.json)},
 		{"kinds conds", "FILE", "", refuse("a log keeps the conditions that it was made with")},
 		{"faulttype", "BOOL", "", refuse("states with faults are not read")},

@@ -93,7 +93,7 @@ func (v *Vocabulary) check(c Cycle) error {
 	case depth != 0:
 		return errors.New("each Leave edge needs a Back edge")
 	case crossings == 1:
-		return errors.New("the cycle changes thread only once, so it cannot return to its first thread")
+		return errors.New("the cycle changes thread only once, so it cannot return to its first thread; Rfi, Fri and Coi stay in one")
 	case !communicates:
 		return errors.New("the cycle has no communication edge, such as Rfe, Fre or Coe")
 	}

@@ -102,15 +102,15 @@ func (r *reader) next() (result *Result, err error) {
 		return result, nil
 	}
 	_, _, opens := r.opening()
-	switch first := r.line[0]; {
-	case first == '%' && bytes.Contains(r.line, []byte("Results for")):
+	switch {
+	case r.line[0] == '%' && bytes.Contains(r.line, []byte("Results for")):
 		if r.banner > 0 {
 			err = r.unanswered()
 		}
 		r.banner = r.number
 	case (opens || string(r.line) == "Witnesses") && !r.lost:
 		r.lost, r.banner, err = true, 0, r.errorf("this line belongs to a result whose Test line is missing or garbled")
-	case first == 'T' && (r.is("Test") || strings.HasPrefix("Test", string(r.line))):
+	case r.mayBeHeader():
 		if r.advance(); r.ended && !r.gap {
 			return nil, r.errorf("the log is cut")
 		}
@@ -119,6 +119,9 @@ func (r *reader) next() (result *Result, err error) {
 	r.advance()
 	return nil, err
 }
+
+// mayBeHeader reports whether the line is a Test line, or what a cut leaves of one.
+func (r *reader) mayBeHeader() bool { return r.is("Test") || bytes.HasPrefix([]byte("Test"), r.line) }
 
 // header returns the result that the line begins, if it is `Test name kind`.
 func (r *reader) header() *Result {
@@ -286,10 +289,10 @@ func (r *reader) witnesses(result *Result) error {
 func (r *reader) trailer(result *Result) error {
 	hashed, closed := false, false
 	for ; !r.ended && !(hashed && result.Timed); r.advance() {
-		if _, _, opens := r.opening(); opens || r.line[0] == '%' || r.is("Test") {
+		if _, _, opens := r.opening(); opens || r.line[0] == '%' || r.mayBeHeader() {
 			return nil
 		}
-		closed = closed || r.gap
+		closed = closed || r.gap && result.Condition != ""
 		if rest, ok := r.after("Condition"); ok && result.Condition == "" {
 			result.Condition = withoutAnswer(string(rest))
 		} else if rest, ok := r.after("Time"); ok && !result.Timed {
@@ -311,7 +314,9 @@ func (r *reader) trailer(result *Result) error {
 	// A histogram ends with its time, and a model's result with its hash.
 	const hashLength = 32
 	whole := result.Counted && result.Timed || !result.Counted && len(result.Hash) == hashLength
-	if r.ended && !whole && !closed && !r.gap {
+	// Failing that, a blank line ends it, but not the one that follows Ok or No.
+	begun := result.Kind == NoKind || result.Condition != "" || result.Timed || hashed
+	if r.ended && !whole && !(begun && (closed || r.gap)) {
 		return errCut
 	}
 	return nil

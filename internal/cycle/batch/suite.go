@@ -30,43 +30,51 @@ const (
 
 // topics returns the searches that make the suite of an architecture.
 func topics(arch litmus.Arch) []topic {
-	// The full fence, the other ways to order two accesses, those of them
-	// that are tried on three threads, and the atomic updates.
-	var fence, orderings, chains, updates string
+	var (
+		fence     string // the full one
+		kept      string // with it, the edges round the one in question; most are kept in order
+		orderings string // the other ways to order two accesses
+		chains    string // those that are tried on three threads too
+		updates   string
+	)
 	var more []topic
 	annotated := func(needs isa.Extension, pairs string) {
-		more = append(more, topic{mode: cycle.Critical, threads: 2, size: 4, safe: plain + pairs, needs: needs})
+		more = append(more, topic{mode: cycle.Critical, threads: 2, size: 4, safe: plain + fence + " " + pairs, needs: needs})
 	}
 	switch arch {
 	case litmus.X86, litmus.X86_64:
-		fence, updates = "MFenced**", "Rmw"
+		fence, kept, updates = "MFenced**", "Pod**", "Rmw"
 		chains = "PodWRANa PodWWANa PodWWNaA PodRWNaA"
 		orderings = chains + " PodWWAA [MFencesWR PodRR] [MFencesWR PodRW]"
 		more = append(more, topic{threads: 2, size: 7, accesses: 4, safe: plain + "Rfi Fri Coi PosWR PosRR MFencedWR Rmw"})
 	case litmus.AArch64:
-		fence, updates = "DMB.SYd**", "LxSx LxSxAP LxSxPL"
+		fence, kept, updates = "DMB.SYd**", "DpAddrd* DpDatadW DpCtrldW DpCtrlIsbdR", "LxSx LxSxAP LxSxPL"
 		chains = "DpAddrdR DpDatadW PodR*AP Pod*WPL PodWRLA"
 		orderings = "DMB.ISHd** DMB.LDd** DMB.STd** DSB.SYd** ISBdRR DpAddrd* DpDatadW DpCtrld* DpCtrlIsbdR DpAddrCseld* DpDataCseldW DpCtrlCseldW " +
 			"[DpAddrdR PodRW] [DpAddrdW PodWW] [DpAddrdR ISBdRR] [DpDatadW Rfi DpAddrdR] [DpCtrldW Rfi DpAddrdR]"
 		annotated("", "PodR*AP Pod*RPA PodW*LP Pod*WPL PodWRLA PodRWAL PodRRAA PodWWLL")
 		annotated(arm64.LRCPC, "PodR*QP Pod*WPL PodWRLQ PodWRLA PodRRQQ")
-		more = append(more, topic{threads: 2, size: 5, safe: plain + "DMB.SYd**", needs: arm64.LSE,
+		more = append(more, topic{threads: 2, size: 5, safe: between + fence + " " + kept, needs: arm64.LSE,
 			relax: "Amo.Safe Amo.SwpAL Amo.SwpAP Amo.SwpPL Amo.CasAL Amo.LdAddAP Amo.StAddPL"})
 	case litmus.RISCV:
-		fence, updates = "Fence.rw.rwd**", "Rmw RmwAqP RmwPRl RmwAqRl"
-		chains = "DpAddrdR DpDatadW Fence.r.rdRR Fence.w.wdWW Fence.tsodRW"
+		fence, kept, updates = "Fence.rw.rwd**", "DpAddrd* DpDatadW DpCtrldW", "Rmw RmwAqP RmwPRl RmwAqRl"
+		chains = "DpAddrdR DpDatadW PodR*AqP Pod*WPRl Fence.r.rdRR Fence.w.wdWW Fence.tsodRW"
 		orderings = "Fence.r.rd** Fence.w.wd** Fence.r.rwd** Fence.rw.wd** Fence.w.rdWR Fence.r.wdRW Fence.tsod** DpAddrd* DpDatadW DpCtrld* DpCtrlFenceIdR " +
 			"[DpAddrdR PodRW] [DpAddrdW PodWW] [DpDatadW Rfi DpAddrdR] [DpCtrldW Rfi DpAddrdR]"
 		annotated("", "PodR*AqP Pod*RPAq PodW*RlP Pod*WPRl PodWRRlAq PodRWAqRl Pod**ARAR")
 		annotated("", "Pod**XX PodR*XAqPP Pod*WPXPRl PodWRXPRlXAqP Fence.rw.rwd**XP")
 	}
+	around := between + fence + " " + kept
 	return append([]topic{
-		{mode: cycle.Uni, threads: 3, size: 5, accesses: 2, safe: between + "Pos** Rfi Fri Coi"},
-		{mode: cycle.Critical, threads: 4, size: 8, safe: plain + fence},
+		{mode: cycle.Uni, threads: 3, size: 4, accesses: 3, safe: between + "Pos** Rfi Fri Coi [Fre Coe]"},
+		{mode: cycle.Critical, threads: 4, size: 8, safe: plain},
+		{mode: cycle.Critical, threads: 4, size: 8, safe: between + fence},
+		{mode: cycle.Critical, threads: 4, size: 7, safe: around},
 		{mode: cycle.Critical, threads: 2, size: 4, safe: plain + fence + " " + orderings},
 		{mode: cycle.Critical, threads: 3, size: 6, safe: between + fence, relax: chains},
-		{threads: 2, size: 6, safe: plain + fence, relax: "Rfi Fri Coi Pos**"},
-		{threads: 2, size: 5, safe: plain + fence, relax: updates},
+		{threads: 2, size: 6, safe: around, relax: "Rfi Fri Coi Pos**"},
+		{threads: 2, size: 6, safe: between + fence + " " + chains, relax: "Rfi PosWR PosRR"},
+		{threads: 2, size: 5, safe: around, relax: updates},
 	}, more...)
 }
 

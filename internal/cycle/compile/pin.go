@@ -18,8 +18,8 @@ func (p *plan) pin() error {
 	if p.Observe || p.Mixing == cycle.Disjoint || p.isEvident() {
 		return nil
 	}
-	if first := p.locations[0].accesses[0]; first.dir == cycle.Write && first.computes() {
-		return ErrNotPinned // its value would depend on itself
+	if p.locations[0].isCircular() {
+		return ErrNotPinned
 	}
 	for _, strengthen := range []func(){func() {}, p.checkAll, func() { p.assignValues(true) }} {
 		strengthen()
@@ -28,6 +28,17 @@ func (p *plan) pin() error {
 		}
 	}
 	return ErrNotPinned
+}
+
+// isCircular reports whether an update would read a value that comes of its
+// own write. That takes a cycle on one location, which begins within the update.
+func (l *location) isCircular() bool {
+	first := l.accesses[0]
+	if first.in.Kind != cycle.Atomic {
+		return false
+	}
+	last := l.writes[len(l.writes)-1]
+	return first.in.Update.Operation > cycle.Swap || last == first || last.Part != first.Part
 }
 
 // isEvident reports whether the condition gives every communication edge
