@@ -75,11 +75,11 @@ type Program struct {
 	options    Options
 
 	nodes     int
-	rules     []check    // those that reject
-	notes     []check    // the others
-	coherence *statement // the `with` that binds CoherenceOrder, if any
-	partial   bool       // some statements need to be run on each execution
-	joined    bool       // cycle checks join the pieces of an access
+	rules     []check             // those that reject
+	notes     []check             // the others
+	coherence *statement          // the `with` that binds CoherenceOrder, if any
+	partial   bool                // some statements need to be run on each execution
+	joined    map[*statement]bool // the checks that join the pieces of an access; nil if none may
 	checkers  sync.Pool
 }
 
@@ -95,7 +95,7 @@ func (m *Model) Compile(vocabulary Vocabulary, options Options) (p *Program, err
 		p = &Program{vocabulary: vocabulary, options: options}
 		p.body = slices.Concat(parse("the prelude", vocabulary.Prelude, nil).body, m.body)
 		if e := p.compile(); vocabulary.Pieces != "" && !p.partial && !p.uses(e.primitive(position{}, vocabulary.Pieces)) {
-			p.rules, p.notes, p.coherence, p.joined = nil, nil, nil, true
+			p.rules, p.notes, p.coherence, p.joined = nil, nil, nil, map[*statement]bool{}
 			p.compile()
 		}
 	})

@@ -188,10 +188,15 @@ func (e *evaluator) subject(s *statement, in *scope) *node {
 	}
 	n, isNode := v.(*node)
 	r := e.node(s.position, string(s.test), v, s.test != Empty || isNode && n.relation)
-	if e.program.joined && (s.test == Acyclic || s.test == Irreflexive && unnamed(r).op == opClosure) && !withinLocation(r, map[*node]bool{}) {
-		if r = e.sequence(r, e.primitive(s.position, e.program.vocabulary.Pieces)); s.test == Irreflexive {
-			return e.closure(r)
-		}
+	joined := e.program.joined
+	if joined != nil && e.execution == nil {
+		joined[s] = (s.test == Acyclic || s.test == Irreflexive && r.op == opClosure) && !withinLocation(r, map[*node]bool{})
+	}
+	if !joined[s] {
+		return r
+	}
+	if r = e.sequence(r, e.primitive(s.position, e.program.vocabulary.Pieces)); s.test == Irreflexive {
+		return e.closure(r)
 	}
 	return r
 }
@@ -217,7 +222,7 @@ func withinLocation(n *node, done map[*node]bool) (within bool) {
 		within = withinLocation(n.a, done) || withinLocation(n.b, done)
 	case opFrom:
 		within = withinLocation(n.b, done)
-	case opNamed, opDifference, opTo, opInverse, opClosure:
+	case opDifference, opTo, opInverse, opClosure:
 		within = withinLocation(n.a, done)
 	default:
 		within = n.op == opIdentity || n.isEmpty()

@@ -5,8 +5,8 @@ import (
 	"crypto/md5"
 	"encoding/hex"
 	"fmt"
-	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/concord-verify/concord/internal/isa"
@@ -33,11 +33,16 @@ func digest(text string) string {
 }
 
 func (t *Test) hashedMeta() string {
-	var text string
-	for _, m := range slices.SortedFunc(slices.Values(t.Meta), func(a, b Meta) int { return cmp.Compare(b.Key, a.Key) }) {
-		if key := strings.ToLower(m.Key); key == "memorytype" || key == "mt" || key == "cachetype" {
-			text += key + "=" + m.Value
+	var hashed []Meta
+	for _, m := range t.Meta {
+		if strings.EqualFold(m.Key, "MemoryType") || strings.EqualFold(m.Key, "MT") || strings.EqualFold(m.Key, "CacheType") {
+			hashed = append(hashed, m)
 		}
+	}
+	slices.SortFunc(hashed, func(a, b Meta) int { return cmp.Compare(b.Key, a.Key) })
+	var text string
+	for _, m := range hashed {
+		text += strings.ToLower(m.Key) + "=" + m.Value
 	}
 	return text
 }
@@ -67,24 +72,30 @@ func (a hashedRef) compare(b hashedRef) int {
 func (a hashedRef) String() string {
 	switch a.kind {
 	case Register:
-		return fmt.Sprintf("%d:%s", a.thread, a.name)
+		return strconv.Itoa(a.thread) + ":" + a.name
 	case Element:
 		return fmt.Sprintf("%s[%d]", a.name, a.index)
 	}
 	return a.name
 }
 
-// joinSorted lists the texts in the order of their locations.
-func joinSorted(texts map[hashedRef]string) string {
-	var sorted []string
-	for _, ref := range slices.SortedFunc(maps.Keys(texts), hashedRef.compare) {
-		sorted = append(sorted, texts[ref])
+type hashedItem struct {
+	ref  hashedRef
+	text string
+}
+
+// joinSorted lists the first text of each location, in the order of locations.
+func joinSorted(items []hashedItem) string {
+	slices.SortStableFunc(items, func(a, b hashedItem) int { return a.ref.compare(b.ref) })
+	texts := make([]string, 0, 16)
+	for _, item := range slices.CompactFunc(items, func(a, b hashedItem) bool { return a.ref == b.ref }) {
+		texts = append(texts, item.text)
 	}
-	return strings.Join(sorted, "; ")
+	return strings.Join(texts, "; ")
 }
 
 func (t *Test) hashedInit() string {
-	items := map[hashedRef]string{}
+	items := make([]hashedItem, 0, len(t.Init))
 	for _, item := range t.Init {
 		ref := t.hashedRef(item.Ref)
 		text := item.Type.prefix() + ref.String()
@@ -100,24 +111,35 @@ func (t *Test) hashedInit() string {
 		default:
 			text += "=" + item.Values[0].Format(asWritten, false)
 		}
-		if _, twice := items[ref]; !twice {
-			items[ref] = text
-		}
+		items = append(items, hashedItem{ref, text})
 	}
 	return joinSorted(items)
 }
 
 func (t *Test) hashedLocations() string {
-	items := map[hashedRef]string{}
+	items := make([]hashedItem, 0, 8)
 	for ref := range t.shownRefs() {
 		hashed := t.hashedRef(*ref)
-		items[hashed] = hashed.String()
+		items = append(items, hashedItem{hashed, hashed.String()})
 	}
 	return joinSorted(items)
 }
 
 func (t *Test) hashedCode() string {
-	threads := cloneThreads(t.Threads)
+	threads := t.Threads
+	if slices.ContainsFunc(threads, Thread.HasLabels) {
+		threads = renumberLabels(threads)
+	}
+	columns := make([][]string, len(threads))
+	for i, thread := range threads {
+		columns[i] = t.cells(thread, isa.Hash)
+	}
+	return tabulate(columns)
+}
+
+// renumberLabels returns a copy whose labels are L00, L01 and so on.
+func renumberLabels(threads []Thread) []Thread {
+	threads = cloneThreads(threads)
 	var labels []*string
 	for _, thread := range threads {
 		for i, step := range thread {
@@ -136,12 +158,7 @@ func (t *Test) hashedCode() string {
 		}
 		*label = fmt.Sprintf("L%02d", number)
 	}
-
-	columns := make([][]string, len(threads))
-	for i, thread := range threads {
-		columns[i] = t.cells(thread, isa.Hash)
-	}
-	return tabulate(columns)
+	return threads
 }
 
 // cloneThreads returns a copy in which labels and operands can be changed.

@@ -66,10 +66,11 @@ func (r Ref) registerName(arch Arch) string {
 
 // compareLocations orders locations as states print them.
 func compareLocations(arch Arch, a, b Location) int {
+	if c := cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Thread, b.Thread)); c != 0 {
+		return c
+	}
 	order := arch.Set().Registers().Order
 	return cmp.Or(
-		cmp.Compare(a.Kind, b.Kind),
-		cmp.Compare(a.Thread, b.Thread),
 		cmp.Compare(slices.Index(order, a.Reg), slices.Index(order, b.Reg)),
 		cmp.Compare(a.Name, b.Name),
 		cmp.Compare(a.Index, b.Index))

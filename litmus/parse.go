@@ -87,7 +87,7 @@ func (p *parser) title() {
 // metadata reads what stands between the name and the initial state.
 func (p *parser) metadata() {
 	comments := true
-	for p.span(isSpace); !strings.HasPrefix(p.rest, "{"); p.span(isSpace) {
+	for p.space(); !strings.HasPrefix(p.rest, "{"); p.space() {
 		switch {
 		case p.rest == "":
 			p.expected("the initial state in { }")
@@ -108,10 +108,10 @@ func (p *parser) metadataLine() {
 	key := p.span(func(c byte) bool { return isWordByte(c) || c == '/' })
 	p.span(isBlank)
 	if key == "" || !strings.HasPrefix(p.rest, "=") {
-		p.span(func(c byte) bool { return c != '\n' && c != '{' })
+		p.until("\n{")
 		return
 	}
-	value := strings.TrimSpace(p.span(func(c byte) bool { return c != '\n' })[1:])
+	value := strings.TrimSpace(p.until("\n")[1:])
 	p.test.Meta = append(p.test.Meta, Meta{key, value})
 	if strings.EqualFold(key, "Variant") {
 		if err := CheckVariants(p.test.Arch, value); err != nil {

@@ -63,8 +63,8 @@ func (p *parser) cell(thread *Thread) {
 	for {
 		p.skip()
 		ahead := p.source
-		label := ahead.span(isa.IsNameByte)
-		if label == "" || !ahead.take(":") {
+		label := ahead.word()
+		if label == "" || !ahead.take(":") || strings.Contains(label, "-") {
 			break
 		}
 		*thread = append(*thread, Step{Label: label, Line: p.line})
@@ -90,19 +90,20 @@ func (p *parser) cell(thread *Thread) {
 
 // cellText reads up to the next | or ; and leaves out comments.
 func (p *parser) cellText() string {
-	var text strings.Builder
-	for line := p.line; ; {
-		text.WriteString(p.span(func(c byte) bool { return c != '|' && c != ';' && c != '(' }))
+	var before []byte // the text up to the last comment
+	for line, from := p.line, p.rest; ; {
+		p.until("|;(")
+		text := from[:len(from)-len(p.rest)]
 		switch {
 		case p.rest == "":
 			p.failAt(line, fmt.Errorf("this row does not end with `;`"))
 		case strings.HasPrefix(p.rest, "(*"):
 			p.skipComment()
-			text.WriteByte(' ')
+			before, from = append(append(before, text...), ' '), p.rest
 		case p.rest[0] == '(':
-			text.WriteString(p.advance(1))
+			p.advance(1)
 		default:
-			return strings.TrimSpace(text.String())
+			return strings.TrimSpace(string(before) + text)
 		}
 	}
 }

@@ -113,8 +113,12 @@ func (p *parser) atRegister() bool {
 // thread moves past a prefix such as 0: or P0: if one is next.
 func (s *source) thread() (int, bool) {
 	ahead := *s
-	n, err := strconv.ParseUint(strings.TrimLeft(ahead.word(), "Pp"), 10, 16)
-	if err != nil || !ahead.take(":") {
+	word := ahead.word()
+	if !ahead.take(":") {
+		return AnyThread, false
+	}
+	n, err := strconv.ParseUint(strings.TrimLeft(word, "Pp"), 10, 16)
+	if err != nil {
 		return AnyThread, false
 	}
 	*s = ahead
@@ -147,11 +151,12 @@ func (p *parser) register() (num uint8, spelling string) {
 	arch := p.test.Arch
 	file, name := arch.Set().Registers(), p.name("a register")
 	num, ok := file.Lookup(name)
-	switch upper := strings.ToUpper(name); {
-	case ok && arch == RISCV:
+	if ok && arch == RISCV {
 		return num, strings.ToLower(name)
-	case ok:
+	} else if ok {
 		return num, name
+	}
+	switch upper := strings.ToUpper(name); {
 	case arch == AArch64 && strings.Contains(upper, "_EL"):
 		p.unsupported(isa.SystemRegisters, name)
 	case arch == AArch64 && strings.ContainsAny(upper[:1], "VZQ"), strings.HasPrefix(upper, "XMM"):
@@ -164,8 +169,8 @@ func (p *parser) register() (num uint8, spelling string) {
 // variable reads the name of a variable.
 func (p *parser) variable() string {
 	name := p.name("a location")
-	if feature, ok := featureOfFunction[strings.ToLower(name)]; ok && p.at("(") {
-		p.unsupported(feature, name+"(...)")
+	if ahead := p.source; ahead.at("(") && featureOfFunction[strings.ToLower(name)] != "" {
+		p.unsupported(featureOfFunction[strings.ToLower(name)], name+"(...)")
 	}
 	return name
 }

@@ -101,14 +101,16 @@ func (t *Test) cells(thread Thread, style isa.Style) []string {
 
 // tabulate lays columns side by side, each padded to its widest cell.
 func tabulate(columns [][]string) string {
-	widths, rows := make([]int, len(columns)), 0
+	widths, rows, sum := make([]int, len(columns)), 0, 0
 	for i, column := range columns {
 		rows = max(rows, len(column))
 		for _, cell := range column {
 			widths[i] = max(widths[i], len(cell))
 		}
+		sum += widths[i]
 	}
 	var b strings.Builder
+	b.Grow(rows * (3*len(widths) + 1 + sum))
 	for row := range rows {
 		for i, column := range columns {
 			if i > 0 {

@@ -3,7 +3,6 @@ package litmus
 import (
 	"cmp"
 	"iter"
-	"maps"
 	"slices"
 
 	"github.com/concord-verify/concord/internal/isa"
@@ -13,7 +12,8 @@ import (
 type Program struct {
 	// Test is the test as it was written.
 	Test *Test
-	// Threads is the code, with real registers in place of symbolic ones.
+	// Threads is the code, with real registers in place of symbolic ones. It
+	// may be shared with Test.
 	Threads []Thread
 	// Registers holds, for each thread, the initial values that are given.
 	Registers []map[uint8]Value
@@ -51,10 +51,8 @@ func (p *Program) Variable(name string) int {
 // as a Program. Any error is an [*Error].
 func (t *Test) Resolve() (*Program, error) {
 	work := *t
-	work.Init, work.Locations = slices.Clone(t.Init), slices.Clone(t.Locations)
-	work.Threads, work.Cond, work.Filter = cloneThreads(t.Threads), t.Cond.clone(), t.Filter.clone()
-	r := resolver{Test: &work, out: &Program{Test: t, Threads: work.Threads, cond: work.Cond}}
-	for _, stage := range []func() error{r.checkThreads, r.allocate, r.indexLabels, r.declare, r.layOutMemory, r.initialise, r.observe} {
+	r := resolver{Test: &work, out: &Program{Test: t, Threads: t.Threads, cond: t.Cond}, mentions: t.refs()}
+	for _, stage := range []func() error{r.checkThreads, r.allocate, r.checkLabels, r.declare, r.layOutMemory, r.initialise, r.observe} {
 		if err := stage(); err != nil {
 			return nil, err
 		}
@@ -62,12 +60,12 @@ func (t *Test) Resolve() (*Program, error) {
 	return r.out, nil
 }
 
-// A resolver works on a private copy of a test.
+// A resolver works on a copy of a test, whose parts it clones to change them.
 type resolver struct {
 	*Test
 	out      *Program
-	declared map[Location]Init
-	labels   []map[string]bool // by thread
+	mentions []*Ref // of locations outside the code
+	declared map[Location]*Init
 }
 
 // shownRefs yields the locations that a printed state holds.
@@ -84,7 +82,7 @@ func (t *Test) shownRefs() iter.Seq[*Ref] {
 
 // refs returns each mention of a location outside the code.
 func (t *Test) refs() []*Ref {
-	refs := slices.AppendSeq(slices.Collect(t.shownRefs()), t.Filter.Refs())
+	refs := slices.AppendSeq(slices.AppendSeq(make([]*Ref, 0, 16+len(t.Init)), t.shownRefs()), t.Filter.Refs())
 	for i := range t.Init {
 		refs = append(refs, &t.Init[i].Ref)
 	}
@@ -94,19 +92,19 @@ func (t *Test) refs() []*Ref {
 // literals yields each written value with its line.
 func (t *Test) literals() iter.Seq2[int, Literal] {
 	return func(yield func(int, Literal) bool) {
-		items := slices.Clone(t.Init)
-		for _, prop := range []*Prop{t.Cond, t.Filter} {
-			for atom := range prop.atoms() {
-				items = append(items, Init{Ref: atom.Left, Values: atom.Values})
+		more := true
+		each := func(line int, values []Literal) bool {
+			for i := 0; more && i < len(values); i++ {
+				more = yield(line, values[i])
 			}
+			return more
 		}
-		for _, item := range items {
-			for _, value := range item.Values {
-				if !yield(item.Line, value) {
-					return
-				}
-			}
+		for i := range t.Init {
+			each(t.Init[i].Line, t.Init[i].Values)
 		}
+		inAtom := func(atom *Prop) bool { return each(atom.Left.Line, atom.Values) }
+		t.Cond.visitAtoms(inAtom)
+		t.Filter.visitAtoms(inAtom)
 	}
 }
 
@@ -122,7 +120,7 @@ func (t Thread) Instructions() iter.Seq[Step] {
 }
 
 func (r *resolver) checkThreads() error {
-	for _, ref := range r.refs() {
+	for _, ref := range r.mentions {
 		if ref.Thread >= len(r.Threads) {
 			return r.errorf(ref.Line, "%s names a thread that the test does not have", ref.written(r.Arch))
 		}
@@ -130,25 +128,31 @@ func (r *resolver) checkThreads() error {
 	return nil
 }
 
-// indexLabels checks that each label is defined once and each target exists.
-func (r *resolver) indexLabels() error {
+// checkLabels checks that each label is defined once and each target exists.
+func (r *resolver) checkLabels() error {
+	type label struct {
+		thread int
+		name   string
+	}
+	labels := map[label]bool{}
 	for id, thread := range r.Threads {
-		labels := map[string]bool{}
-		r.labels = append(r.labels, labels)
 		for _, step := range thread {
-			if step.IsLabel() && labels[step.Label] {
+			if !step.IsLabel() {
+				continue
+			}
+			if labels[label{id, step.Label}] {
 				return r.errorf(step.Line, "P%d defines the label %s twice", id, step.Label)
 			}
-			labels[step.Label] = step.IsLabel()
+			labels[label{id, step.Label}] = true
 		}
 		for step := range thread.Instructions() {
-			if to := step.Instr.Find(isa.Target); to != nil && to.Name != "" && !labels[to.Name] {
+			if to := step.Instr.Find(isa.Target); to != nil && to.Name != "" && !labels[label{id, to.Name}] {
 				return r.errorf(step.Line, "P%d has no label %s", id, to.Name)
 			}
 		}
 	}
 	for line, value := range r.literals() {
-		if value.Kind == CodeAddress && (value.Thread >= len(r.Threads) || !r.labels[value.Thread][value.Name]) {
+		if value.Kind == CodeAddress && !labels[label{value.Thread, value.Name}] {
 			return r.errorf(line, "P%d has no label %s", value.Thread, value.Name)
 		}
 	}
@@ -158,30 +162,37 @@ func (r *resolver) indexLabels() error {
 // declare gathers the items of the initial state by location. A type and a
 // value may stand in two items, but neither may be given twice.
 func (r *resolver) declare() error {
-	r.declared = make(map[Location]Init, len(r.Init))
-	for _, item := range r.Init {
+	r.declared = make(map[Location]*Init, len(r.Init))
+	for i := range r.Init {
+		item := &r.Init[i]
 		if earlier, twice := r.declared[item.Location]; twice {
 			if earlier.Values != nil && item.Values != nil || earlier.Type.Name != "" && item.Type.Name != "" || earlier.Length != item.Length {
 				return r.errorf(item.Line, "%s is initialised twice", item.written(r.Arch))
 			}
-			item.Type = cmp.Or(item.Type, earlier.Type)
-			item.Values = slices.Concat(item.Values, earlier.Values)
+			item = &Init{item.Ref, cmp.Or(item.Type, earlier.Type), item.Length, slices.Concat(item.Values, earlier.Values)}
 		}
 		r.declared[item.Location] = item
 	}
 	for _, shown := range r.Locations {
-		if item := r.declared[shown.Location]; item.Type == (TypeName{}) && shown.Type != item.Type && shown.Kind != Element {
+		if item := r.declaration(shown.Location); item.Type == (TypeName{}) && shown.Type != item.Type && shown.Kind != Element {
 			item.Ref, item.Type = shown.Ref, shown.Type
-			r.declared[shown.Location] = item
+			r.declared[shown.Location] = &item
 		}
 	}
 	return nil
 }
 
+func (r *resolver) declaration(l Location) Init {
+	if item := r.declared[l]; item != nil {
+		return *item
+	}
+	return Init{}
+}
+
 // typeOf returns the type of a register or variable. One that has none and
 // starts as an address is a pointer.
 func (r *resolver) typeOf(l Location) (Type, error) {
-	item := r.declared[l]
+	item := r.declaration(l)
 	if item.Type.Name == "" && len(item.Values) > 0 && item.Values[0].Kind != Number && l.Kind == Memory {
 		item.Type.Pointer = true
 	}
@@ -193,29 +204,32 @@ func (r *resolver) typeOf(l Location) (Type, error) {
 }
 
 func (r *resolver) layOutMemory() error {
-	names := map[string]bool{}
-	for _, ref := range r.refs() {
+	names := make([]string, 0, 32)
+	for _, ref := range r.mentions {
 		if ref.Kind >= Memory {
-			names[ref.Name] = true
+			names = append(names, ref.Name)
 		}
 	}
 	for _, value := range r.literals() {
 		if value.Kind == Address {
-			names[value.Name] = true
+			names = append(names, value.Name)
 		}
 	}
 	for _, thread := range r.Threads {
 		for step := range thread.Instructions() {
 			if address := step.Instr.Find(isa.Memory); address != nil && address.Name != "" {
-				names[address.Name] = true
+				names = append(names, address.Name)
 			}
 		}
 	}
 
+	slices.Sort(names)
+	names = slices.Compact(names)
+	r.out.Memory = make([]Variable, 0, len(names))
 	cells := 0
-	for _, name := range slices.Sorted(maps.Keys(names)) {
+	for _, name := range names {
 		location := Location{Kind: Memory, Name: name}
-		item := r.declared[location]
+		item := r.declaration(location)
 		t, err := r.typeOf(location)
 		if err != nil {
 			return err

@@ -65,9 +65,31 @@ func (s *source) span(accept func(byte) bool) string {
 
 // skip moves past white space and comments.
 func (s *source) skip() {
-	for s.span(isSpace); strings.HasPrefix(s.rest, "(*"); s.span(isSpace) {
+	if s.rest != "" && s.rest[0] > '(' { // as is most often so
+		return
+	}
+	for s.space(); strings.HasPrefix(s.rest, "(*"); s.space() {
 		s.skipComment()
 	}
+}
+
+// space moves past white space.
+func (s *source) space() {
+	n := 0
+	for ; n < len(s.rest) && isSpace(s.rest[n]); n++ {
+		if s.rest[n] == '\n' {
+			s.line++
+		}
+	}
+	s.rest = s.rest[n:]
+}
+
+// until moves up to the first of some bytes, and returns what it passed.
+func (s *source) until(stops string) string {
+	if n := strings.IndexAny(s.rest, stops); n >= 0 {
+		return s.advance(n)
+	}
+	return s.advance(len(s.rest))
 }
 
 func (s *source) skipComment() {
@@ -111,7 +133,7 @@ func (s *source) at(token string) bool {
 func (s *source) take(token string) bool {
 	found := s.at(token)
 	if found {
-		s.advance(len(token))
+		s.rest = s.rest[len(token):]
 	}
 	return found
 }
@@ -125,7 +147,13 @@ func (s *source) expect(token string) {
 // word moves past the next name or number and returns it. It may be empty.
 func (s *source) word() string {
 	s.skip()
-	return s.span(isWordByte)
+	n := 0
+	for n < len(s.rest) && isWordByte(s.rest[n]) {
+		n++
+	}
+	word := s.rest[:n]
+	s.rest = s.rest[n:]
+	return word
 }
 
 // name is word for something that must be there and is not a number.

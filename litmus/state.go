@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
-	"maps"
 	"slices"
 )
 
@@ -135,8 +134,10 @@ func (r *resolver) observe() (err error) {
 		return err
 	}
 	r.out.Shown = len(r.out.Cells)
-	if _, err = r.addCells(r.Filter.Refs(), first); err != nil {
-		return err
+	if r.Filter != nil {
+		if _, err = r.addCells(r.Filter.Refs(), first); err != nil {
+			return err
+		}
 	}
 	if r.out.Cond, err = r.bind(r.Cond, first); err != nil || r.Filter == nil {
 		return err
@@ -147,58 +148,60 @@ func (r *resolver) observe() (err error) {
 
 // addCells appends the cells of the locations that have none yet.
 func (r *resolver) addCells(refs iter.Seq[*Ref], first map[Location]int) ([]item, error) {
-	lines := map[Location]int{}
+	fresh := make([]*Ref, 0, 8)
 	for ref := range refs {
 		if _, known := first[ref.Location]; !known {
-			lines[ref.Location] = ref.Line
+			first[ref.Location], fresh = 0, append(fresh, ref)
 		}
 	}
-	var items []item
-	for _, l := range slices.SortedFunc(maps.Keys(lines), func(a, b Location) int { return compareLocations(r.Arch, a, b) }) {
-		first[l] = len(r.out.Cells)
-		cells, err := r.cellsOf(l)
+	slices.SortFunc(fresh, func(a, b *Ref) int { return compareLocations(r.Arch, a.Location, b.Location) })
+	items := make([]item, len(fresh))
+	r.out.Cells = slices.Grow(r.out.Cells, len(fresh))
+	for i, ref := range fresh {
+		start := len(r.out.Cells)
+		first[ref.Location], items[i].Location = start, ref.Location
+		err := r.addCellsOf(ref.Location)
 		if _, located := err.(*Error); err != nil && !located {
-			err = &Error{File: r.File, Line: lines[l], Err: err}
+			err = &Error{File: r.File, Line: ref.Line, Err: err}
 		}
 		if err != nil {
 			return nil, err
 		}
-		it := item{Location: l}
-		if cells[0].Kind != l.Kind {
-			it.length = len(cells)
+		if r.out.Cells[start].Kind != ref.Kind {
+			items[i].length = len(r.out.Cells) - start
 		}
-		items, r.out.Cells = append(items, it), append(r.out.Cells, cells...)
 	}
 	return items, nil
 }
 
-func (r *resolver) cellsOf(l Location) ([]Cell, error) {
+func (r *resolver) addCellsOf(l Location) error {
+	add := func(l Location, t Type) { r.out.Cells = append(r.out.Cells, Cell{l, t}) }
 	if l.Kind == Register {
 		t, err := r.typeOf(l)
-		return []Cell{{l, t}}, err
+		add(l, t)
+		return err
 	}
-	v := r.out.Memory[r.out.Variable(l.Name)]
-	switch {
+	switch v := r.out.Memory[r.out.Variable(l.Name)]; {
 	case l.Kind == Element && (!v.IsArray || l.Index >= len(v.Init)):
-		return nil, fmt.Errorf("%s is not a cell of a declared array", l.Format(r.Arch))
+		return fmt.Errorf("%s is not a cell of a declared array", l.Format(r.Arch))
 	case l.Kind == Element || !v.IsArray:
-		return []Cell{{l, v.Type}}, nil
+		add(l, v.Type)
+	default:
+		for i := range v.Init {
+			add(Location{Kind: Element, Name: l.Name, Index: i}, v.Type)
+		}
 	}
-	cells := make([]Cell, len(v.Init))
-	for i := range cells {
-		cells[i] = Cell{Location{Kind: Element, Name: l.Name, Index: i}, v.Type}
-	}
-	return cells, nil
+	return nil
 }
 
 // arrayLength returns the length of a whole array, and 0 for anything else.
-func (r *resolver) arrayLength(l Location) int { return r.declared[l].Length }
+func (r *resolver) arrayLength(l Location) int { return r.declaration(l).Length }
 
 func (r *resolver) bind(p *Prop, first map[Location]int) (*Check, error) {
 	if p.Op >= Equals {
 		return r.bindAtom(p, first)
 	}
-	check := &Check{Op: p.Op}
+	check := &Check{Op: p.Op, Args: make([]*Check, 0, len(p.Args))}
 	for _, arg := range p.Args {
 		bound, err := r.bind(arg, first)
 		if err != nil {
@@ -220,7 +223,7 @@ func (r *resolver) bindAtom(p *Prop, first map[Location]int) (*Check, error) {
 	if length != given {
 		return nil, r.errorf(p.Left.Line, "%s is compared with something of another length", p.Left.written(r.Arch))
 	}
-	all := &Check{Op: And}
+	var all []*Check
 	for i := range max(length, 1) {
 		check := &Check{Op: p.Op, Cell: first[p.Left.Location] + i}
 		if p.Op == Same {
@@ -231,7 +234,7 @@ func (r *resolver) bindAtom(p *Prop, first map[Location]int) (*Check, error) {
 		if length == 0 {
 			return check, nil
 		}
-		all.Args = append(all.Args, check)
+		all = append(all, check)
 	}
-	return all, nil
+	return &Check{Op: And, Args: all}, nil
 }

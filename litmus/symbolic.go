@@ -10,11 +10,16 @@ import (
 // allocate gives each symbolic register a real one that its thread does not
 // otherwise use.
 func (r *resolver) allocate() error {
-	refs := r.refs()
+	if !r.hasSymbols() {
+		return nil
+	}
+	r.Init, r.Locations = slices.Clone(r.Init), slices.Clone(r.Locations)
+	r.Threads, r.Cond, r.Filter = cloneThreads(r.Threads), r.Cond.clone(), r.Filter.clone()
+	r.out.Threads, r.out.cond = r.Threads, r.Cond
 	real := make([]map[string]uint8, len(r.Threads))
 	for id := range r.Threads {
 		var err error
-		if real[id], err = r.allocateThread(id, refs); err != nil {
+		if real[id], err = r.allocateThread(id, r.mentions); err != nil {
 			return err
 		}
 	}
@@ -34,7 +39,8 @@ func (r *resolver) allocate() error {
 	}
 	r.Init = items
 
-	for _, ref := range r.refs() {
+	r.mentions = r.refs()
+	for _, ref := range r.mentions {
 		switch {
 		case ref.Kind != Symbolic:
 		case ref.Thread == AnyThread:
@@ -44,6 +50,19 @@ func (r *resolver) allocate() error {
 		}
 	}
 	return nil
+}
+
+func (r *resolver) hasSymbols() bool {
+	for _, thread := range r.Threads {
+		for i := range thread {
+			for reg := range thread[i].Instr.Regs() {
+				if reg.Symbol != "" {
+					return true
+				}
+			}
+		}
+	}
+	return slices.ContainsFunc(r.mentions, func(ref *Ref) bool { return ref.Kind == Symbolic })
 }
 
 // allocateThread rewrites the code of a thread and returns the registers chosen.

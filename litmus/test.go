@@ -9,6 +9,7 @@ package litmus
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/concord-verify/concord/internal/isa"
@@ -126,6 +127,9 @@ type Shown struct {
 
 // A Thread is the code of one column.
 type Thread []Step
+
+// HasLabels reports whether some step is a label.
+func (t Thread) HasLabels() bool { return slices.ContainsFunc(t, Step.IsLabel) }
 
 // A Step is a label or else an instruction.
 type Step struct {

@@ -2,6 +2,7 @@ package enum
 
 import (
 	"github.com/concord-verify/concord/internal/sem"
+	"github.com/concord-verify/concord/litmus"
 )
 
 // A datum is a number, or an offset from an address that stays symbolic.
@@ -17,6 +18,14 @@ type symbol int32
 var undefined = datum{symbol: -1}
 
 func number(n int64) datum { return datum{n: n} }
+
+// as returns the datum as a cell of a type holds it.
+func (d datum) as(t litmus.Type) datum {
+	if d.symbol == 0 {
+		d.n = t.Cut(d.n)
+	}
+	return d
+}
 
 // addressSize is the bytes that are taken to be enough for an address.
 const addressSize = 4

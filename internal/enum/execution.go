@@ -21,7 +21,8 @@ type Execution struct {
 	candidates [][]int // for each access: the writes that it could read
 	epoch      uint32  // counts the changes of rf
 	cells      []cell
-	key        []byte
+	fixed      []datum // for each write: its value if that needs no read, or else undefined
+	computed   []int   // the writes that need one
 }
 
 const unread = -1
@@ -46,6 +47,7 @@ func (x *Execution) start() {
 			}
 		}
 	}
+	x.sortWrites()
 	x.findCells()
 }
 

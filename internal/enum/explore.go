@@ -12,7 +12,7 @@ type aim struct {
 	checked bool // the model's rules apply
 	goal    *litmus.Check
 	leaf    func(*Execution) error
-	steps   int // if not 0, the steps after which to give up with Stop
+	steps   int // if not 0, the steps after which to give up with ErrStop
 }
 
 // An explorer walks the tree of choices of one layout.
@@ -103,7 +103,7 @@ func (s *searcher) plan() {
 // descend does the tasks from one on, in every way.
 func (s *searcher) descend(depth int) error {
 	if s.taken++; s.taken == s.steps {
-		return Stop
+		return ErrStop
 	} else if s.taken%1024 == 0 && s.ctx.Err() != nil {
 		return s.ctx.Err()
 	}

@@ -36,8 +36,8 @@ type Search struct {
 	Waived func(rule string) bool
 }
 
-// Stop is the error by which a visitor ends a search that has not failed.
-var Stop = errors.New("the search was stopped")
+// ErrStop is the error by which a visitor ends a search that has not failed.
+var ErrStop = errors.New("the search was stopped")
 
 // A searcher holds the memory that one search after another uses.
 type searcher struct {
@@ -49,6 +49,7 @@ type searcher struct {
 	tracer  tracer
 	paths   [][]path // by thread
 	models  [2]model // without and with mixed sizes
+	tally   tally
 	explorer
 }
 
@@ -66,6 +67,10 @@ var searchers = sync.Pool{New: func() any { return new(searcher) }}
 func (search Search) Run(ctx context.Context, visit func(*Execution) error) (cut *litmus.Step, err error) {
 	s := searchers.Get().(*searcher)
 	defer s.close()
+	return s.run(ctx, search, visit)
+}
+
+func (s *searcher) run(ctx context.Context, search Search, visit func(*Execution) error) (cut *litmus.Step, err error) {
 	s.Search, s.ctx, s.visit, s.test = search, ctx, visit, &s.numbers
 	s.primitives = primitives[search.Program.Test.Arch]()
 	s.test.reset(search.Program)
@@ -76,7 +81,7 @@ func (search Search) Run(ctx context.Context, visit func(*Execution) error) (cut
 			return nil, err
 		}
 	}
-	if err = s.combine(0, nil, nil, &cut); err == Stop {
+	if err = s.combine(0, nil, nil, &cut); err == ErrStop {
 		err = nil
 	}
 	return cut, err
@@ -114,8 +119,8 @@ func (s *searcher) combine(thread int, cut *litmus.Step, fault error, reached **
 	switch {
 	case cut != nil:
 		// What the model says of part of an execution does not bind the whole.
-		err := s.explore(aim{steps: 100_000, leaf: func(*Execution) error { return Stop }})
-		if err == Stop {
+		err := s.explore(aim{steps: 100_000, leaf: func(*Execution) error { return ErrStop }})
+		if err == ErrStop {
 			*reached, err = cut, nil
 		}
 		return err

@@ -1,7 +1,6 @@
 package enum
 
 import (
-	"encoding/binary"
 	"slices"
 
 	"github.com/concord-verify/concord/internal/sem"
@@ -36,6 +35,9 @@ func (x *Execution) eval(t *thread, id termID) (datum, bool) {
 }
 
 func (x *Execution) load(pieces span) (datum, bool) {
+	if w := x.source[pieces.start]; pieces.end == pieces.start+1 && w != unread && x.fixed[w] != undefined {
+		return x.fixed[w], true
+	}
 	var all assembly
 	for r := pieces.start; r < pieces.end; r++ {
 		if x.source[r] == unread {
@@ -100,14 +102,25 @@ func (x *Execution) obeys(t *thread) (ok, defined bool) {
 
 // grounded reports whether no value of a complete execution comes out of thin air.
 func (x *Execution) grounded() bool {
-	for _, n := range x.nodes[:x.accesses] {
-		if n.kind&Write != 0 {
-			if _, ok := x.eval(&x.threads[n.thread], n.stored); !ok {
-				return false
-			}
+	for _, w := range x.computed {
+		if _, ok := x.written(&x.nodes[w]); !ok {
+			return false
 		}
 	}
 	return true
+}
+
+// sortWrites tells the writes whose values are known before any is read from the rest.
+func (x *Execution) sortWrites() {
+	x.fixed, x.computed = resized(x.fixed, x.memory()), x.computed[:0]
+	for id := range x.fixed {
+		if n := &x.nodes[id]; n.kind&Write != 0 {
+			d, known := x.carried(n)
+			if x.fixed[id] = d; !known {
+				x.fixed[id], x.computed = undefined, append(x.computed, id)
+			}
+		}
+	}
 }
 
 // A cell says where a value of the final state comes from.
@@ -167,35 +180,15 @@ func (x *Execution) final(c *cell) (datum, bool) {
 	return all.result(), true
 }
 
-// shown returns the value of a cell as states hold it.
-func (x *Execution) shown(c *cell) (datum, bool) {
-	d, ok := x.final(c)
-	if d.symbol == 0 {
-		d.n = c.Type.Cut(d.n)
-	}
-	return d, ok
-}
-
-// Key returns bytes that are the same for executions of a test with the same
-// shown state. They last until the next call.
-func (x *Execution) Key() []byte {
-	x.key = x.key[:0]
-	for i := range x.cells[:x.test.Shown] {
-		d, _ := x.shown(&x.cells[i])
-		x.key = binary.AppendUvarint(binary.AppendUvarint(x.key, uint64(d.n)), uint64(d.symbol))
-	}
-	return x.key
-}
-
-// AppendState adds the shown values, before they are cut to their types.
-func (x *Execution) AppendState(state litmus.State) (litmus.State, error) {
-	for i := range x.cells[:x.test.Shown] {
+// State returns the shown cells of the final state.
+func (x *Execution) State() (litmus.State, error) {
+	state := make(litmus.State, x.test.Shown)
+	for i := range state {
 		d, _ := x.final(&x.cells[i])
-		v, ok := x.test.value(d)
-		if !ok {
+		v, ok := x.test.value(d.as(x.cells[i].Type))
+		if state[i] = v; !ok {
 			return nil, x.needsAddress("the final value of " + x.cells[i].Format(x.test.Test.Arch))
 		}
-		state = append(state, v)
 	}
 	return state, nil
 }
@@ -228,10 +221,14 @@ func (x *Execution) satisfies(c *litmus.Check) truth {
 	case litmus.Not:
 		return yes - x.satisfies(c.Args[0])
 	}
-	a, hasA := x.shown(&x.cells[c.Cell])
+	shown := func(c *cell) (datum, bool) {
+		d, ok := x.final(c)
+		return d.as(c.Type), ok
+	}
+	a, hasA := shown(&x.cells[c.Cell])
 	b, hasB := x.test.datum(c.Value), true
 	if c.Op == litmus.Same {
-		b, hasB = x.shown(&x.cells[c.Other])
+		b, hasB = shown(&x.cells[c.Other])
 	}
 	switch {
 	case !hasA || !hasB || a == undefined || b == undefined:

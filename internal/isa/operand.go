@@ -19,7 +19,7 @@ func (r Reg) Is(num uint8) bool { return r.Valid() && r.Symbol == "" && r.Num ==
 // Lookup finds a whole register by any of its names, in either case.
 func (f *RegisterFile) Lookup(name string) (uint8, bool) {
 	for num, canonical := range f.Names {
-		if strings.EqualFold(name, canonical) {
+		if len(name) == len(canonical) && name[len(name)-1]|0x20 == canonical[len(name)-1]|0x20 && strings.EqualFold(name, canonical) {
 			return uint8(num), true
 		}
 	}

@@ -145,6 +145,7 @@ func FormatTarget(o *Operand) string {
 // Join prints a mnemonic and its operands.
 func Join(mnemonic string, args []Operand, format func(*Operand) string) string {
 	var b strings.Builder
+	b.Grow(len(mnemonic) + 6*len(args))
 	b.WriteString(mnemonic)
 	for i := range args {
 		if i == 0 {

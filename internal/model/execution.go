@@ -28,11 +28,10 @@ type Edge struct {
 }
 
 func (m *Model) describe(p *litmus.Program, x *enum.Execution) (*Execution, error) {
-	state, err := x.AppendState(nil)
+	state, err := x.State()
 	if err != nil {
 		return nil, err
 	}
-	cutToTypes(p, state)
 	d := &Execution{State: p.FormatState(state, m.options.Hex), all: x.Describe(m.options.Hex)}
 	d.index = make([]int, len(d.all))
 	for _, id := range inOrder(d.all) {

@@ -73,7 +73,7 @@ func (m *Model) explain(ctx context.Context, p *litmus.Program, goal *litmus.Che
 		if e.Execution, err = m.describe(p, x); err != nil {
 			return err
 		}
-		return enum.Stop
+		return enum.ErrStop
 	}))
 	outcome.TimedOut = errors.Is(err, context.DeadlineExceeded)
 	switch {
@@ -125,7 +125,7 @@ func (m *Model) blame(ctx context.Context, search enum.Search, e *Explanation) e
 			if e.Rule, e.Steps = "co", nil; violation != nil {
 				e.Rule, e.Steps = violation.Rule, e.Execution.steps(violation.Edges)
 			}
-			return enum.Stop
+			return enum.ErrStop
 		})
 		return found, err
 	}

@@ -42,7 +42,7 @@ func (m *Model) Pictures(ctx context.Context, p *litmus.Program, view View) (gra
 		}
 		g, err := m.picture(ctx, p, x, view)
 		if graphs = append(graphs, g); err == nil && len(graphs) >= view.Limit {
-			return enum.Stop
+			return enum.ErrStop
 		}
 		return err
 	})

@@ -2,6 +2,7 @@
 package textfile
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -9,6 +10,8 @@ import (
 	"iter"
 	"os"
 	"strings"
+	"sync"
+	"syscall"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -48,22 +51,39 @@ func PathError(path string, err error) error {
 
 // Read returns the text of a file, as Decode does.
 func Read(path string) (string, error) {
-	f, err := os.Open(path)
+	f, err := open(path)
 	if err != nil {
 		return "", PathError(path, err)
 	}
 	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, MaxSize+1))
-	if err != nil {
+	buffer := buffers.Get().(*bytes.Buffer)
+	defer buffers.Put(buffer)
+	buffer.Reset()
+	if _, err := buffer.ReadFrom(io.LimitReader(f, MaxSize+1)); err != nil {
 		return "", PathError(path, err)
 	}
-	return Decode(path, data)
+	return Decode(path, buffer.Bytes())
+}
+
+var buffers = sync.Pool{New: func() any { return bytes.NewBuffer(make([]byte, 0, 8<<10)) }}
+
+// open is os.Open without the five system calls that try to make the file
+// pollable, which take longer than reading a test does.
+func open(path string) (*os.File, error) {
+	fd, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return os.Open(path)
+	}
+	return os.NewFile(uintptr(fd), path), nil
 }
 
 // Decode returns the contents of a file as UTF-8 with no byte order mark.
 func Decode(path string, data []byte) (string, error) {
 	if len(data) > MaxSize {
 		return "", Errorf(path, 0, "the file is larger than the limit of %d MiB", MaxSize>>20)
+	}
+	if len(data) > 0 && data[0] < 0x80 {
+		return string(data), nil
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {

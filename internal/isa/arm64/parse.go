@@ -18,6 +18,7 @@ func (Set) Parse(text string) (isa.Instr, error) {
 	}
 	p := parser{Scanner: s, forms: table().Named(mnemonic)}
 	if p.forms != nil {
+		p.args = make([]isa.Operand, 0, len(p.forms[0].Slots))
 		s.List(p.operand)
 	}
 	in, err := table().MatchInTest(mnemonic, p.args)

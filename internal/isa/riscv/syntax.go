@@ -19,6 +19,9 @@ func (Set) Parse(text string) (isa.Instr, error) {
 		return isa.Instr{}, unknown(mnemonic)
 	}
 	var args []isa.Operand
+	if forms != nil {
+		args = make([]isa.Operand, 0, len(forms[0].Slots))
+	}
 	s.List(func() { args = append(args, parseOperand(s, forms[0], len(args))) })
 	if s.Err != nil {
 		return isa.Instr{}, s.Err

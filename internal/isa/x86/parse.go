@@ -29,7 +29,7 @@ func parse(text string, intel bool) (isa.Instr, error) {
 		p.Take(';')
 		prefix, name = "lock ", strings.ToLower(p.Name())
 	}
-	var args []isa.Operand
+	args := make([]isa.Operand, 0, 2)
 	p.List(func() {
 		if strings.HasPrefix(name, "j") {
 			args = append(args, isa.Operand{Kind: isa.Target, Name: p.Name()})
