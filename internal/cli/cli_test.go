@@ -1,7 +1,10 @@
 package cli
 
 import (
+	"bytes"
+	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strconv"
@@ -26,7 +29,7 @@ func TestMain(m *testing.M) {
 //	status N COMMAND...   run a command, which must exit with N
 //	link NAME             make ./NAME a link to concord
 //
-// and the condition [multicore]. $EXAMPLES is the folder of example tests.
+// and the conditions [multicore] and [qemu7]. $EXAMPLES is the folder of example tests.
 func TestScripts(t *testing.T) {
 	examples, err := filepath.Abs("../../examples")
 	if err != nil {
@@ -38,7 +41,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("EXAMPLES", examples)
 			return nil
 		},
-		Condition: func(string) (bool, error) { return runtime.NumCPU() > 1, nil },
+		Condition: condition,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"status": func(ts *testscript.TestScript, _ bool, args []string) {
 				status := 0
@@ -54,4 +57,15 @@ func TestScripts(t *testing.T) {
 			},
 		},
 	})
+}
+
+func condition(name string) (bool, error) {
+	switch name {
+	case "multicore":
+		return runtime.NumCPU() > 1, nil
+	case "qemu7":
+		version, _ := exec.Command("qemu-aarch64", "-version").Output()
+		return bytes.Contains(version, []byte("version 7.")), nil
+	}
+	return false, fmt.Errorf("unknown condition %s", name)
 }

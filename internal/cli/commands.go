@@ -7,11 +7,19 @@ func (a *app) commands() []*cli.Command {
 	return []*cli.Command{
 		a.runCommand(),
 		a.modelCommand(),
+		a.genCommand(),
+		a.compareCommand(),
+		a.mergeCommand(),
 	}
 }
 
 // links maps the names of other tools to the command that a link of that name runs.
 var links = map[string][]string{
-	"herd7":   {"model"},
-	"litmus7": {"run"},
+	"herd7":     {"model"},
+	"litmus7":   {"run"},
+	"diy7":      {"gen", "all"},
+	"diyone7":   {"gen", "one"},
+	"diycross7": {"gen", "cross"},
+	"mcompare7": {"compare"},
+	"msum7":     {"merge"},
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/concord-verify/concord/internal/harness"
 	"github.com/concord-verify/concord/internal/isa/riscv"
+	"github.com/concord-verify/concord/internal/judge"
 	"github.com/concord-verify/concord/internal/runlog"
 	"github.com/concord-verify/concord/internal/suite"
 	"github.com/concord-verify/concord/internal/target"
@@ -48,7 +49,8 @@ type runner struct {
 type job struct {
 	suite.Test
 	block runlog.Block
-	err   error // why it has no result
+	trial *judge.Case // nil if no model is asked
+	err   error       // why it has no result
 }
 
 // jobs yields the tests, each after prepare. They are prepared in bursts on
@@ -87,6 +89,12 @@ func (r *runner) run(ctx context.Context) error {
 		return err
 	}
 	defer device.Close()
+	var referee *judge.Judge
+	if r.model.Hex = r.compile.Hex; r.isJudging() {
+		if referee, err = judge.New(r.model, r.timeout); err != nil {
+			return err
+		}
+	}
 	prepare := func(j *job) {
 		machine, err := device.Machine(j.Test.Test.Arch)
 		if err != nil {
@@ -96,6 +104,8 @@ func (r *runner) run(ctx context.Context) error {
 		j.block = runlog.Block{Hash: j.Hash, Where: device.Where(machine), Caveat: device.Caveat(machine), Hex: r.compile.Hex}
 		if j.block.Module, err = harness.Compile(j.Program, machine, &r.compile); err != nil {
 			j.err = skip{err}
+		} else if referee != nil {
+			j.trial = referee.Open(ctx, j.Program)
 		}
 	}
 
@@ -129,12 +139,15 @@ func (r *runner) perform(ctx context.Context, device target.Target, j *job) erro
 		return j.errorAt(0, err)
 	case result.Status != harness.Done:
 		return j.explain(result)
-	case r.json:
+	case j.trial != nil:
+		j.block.Ruling = j.trial.Rule(ctx, result.Outcomes)
+	}
+	if r.json {
 		r.printJSON(j.block.Record(result))
-	default:
+	} else {
 		r.stdout.WriteString(j.block.Text(result))
 	}
-	r.tally.note(j.block, result)
+	r.note(j.block, result)
 	if r.config.Exit && !j.block.Holds(result) {
 		r.raise(Violation)
 	}

@@ -10,11 +10,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/urfave/cli/v3"
 
 	"github.com/concord-verify/concord/internal/harness"
 	"github.com/concord-verify/concord/internal/image"
+	"github.com/concord-verify/concord/internal/model"
 	"github.com/concord-verify/concord/internal/suite"
 	"github.com/concord-verify/concord/internal/textfile"
 	"github.com/concord-verify/concord/litmus"
@@ -26,6 +28,8 @@ type runOptions struct {
 	compile   harness.Options
 	selection suite.Selection
 	bundle    image.BundleOptions
+	model     model.Options
+	timeout   time.Duration // of the model
 	target    string
 	output    string
 	arch      litmus.Arch // to export; 0 is that of the first test
@@ -36,7 +40,7 @@ type runOptions struct {
 }
 
 func newRunOptions() *runOptions {
-	o := &runOptions{config: harness.DefaultConfig(), target: "native"}
+	o := &runOptions{config: harness.DefaultConfig(), target: "native", model: model.Options{Unroll: model.DefaultUnroll}, timeout: 10 * time.Second}
 	o.config.Seed = rand.Uint32()
 	return o
 }
@@ -64,12 +68,19 @@ func (o *runOptions) flags() (list []cli.Flag) {
 		option{"amo", "", "run RISC-V's lw.aq and sw.rl as AMOs, for a CPU without Zalasr", setBool(&o.compile.AMO)},
 	)
 	add("3. Which tests", selectionOptions(&o.selection)...)
-	add("4. Output",
+	add("4. Judging",
+		option{"model cat", "NAME", "none, a .cat file, or one of " + strings.Join(model.Names(), ", ") + " (default: by architecture)", setText(&o.model.Name)},
+		option{"I", "DIR", "look for .cat files here too", appendText(&o.model.Include)},
+		option{"variant", "A,B", "turn on variants of the model", o.addVariants},
+		option{"unroll", "N", "how often the model lets a loop go round again (default 2)", setCount(&o.model.Unroll, 0, 10_000)},
+		option{"timeout", "TIME", "how long the model may take for a test (default 10s)", setDuration(&o.timeout)},
+	)
+	add("5. Output",
 		option{"json", "", "print JSON Lines in place of litmus7's log", setBool(&o.json)},
 		option{"hexa", "", "print values in hexadecimal", setBool(&o.compile.Hex)},
 		option{"exit", "BOOL", "exit with 1 if a condition does not hold", setBool(&c.Exit)},
 	)
-	add("5. Search (each flag fixes a parameter that is otherwise searched for)",
+	add("6. Search (each flag fixes a parameter that is otherwise searched for)",
 		option{"batch", "N", "runs between two barriers", hints.SetBatch},
 		option{"barrier", "KIND", "user, userfence, timebase, pthread or none", hints.SetBarrier},
 		option{"st stride", "N", "distance between the variables of successive runs", hints.SetStride},
@@ -81,7 +92,7 @@ func (o *runOptions) flags() (list []cli.Flag) {
 		option{"drag", "N,N", "each thread's slow stores after the barrier", hints.SetDrag},
 		option{"seed", "N", "start the search's random choices from N", o.setSeed},
 	)
-	add("6. Export",
+	add("7. Export",
 		option{"o cross", "PATH", "write a source bundle (folder, .tar, .tgz) or a .elf, and run nothing", setText(&o.output)},
 		option{"os targetos", "OS", "linux (default) or mac", setWord(&o.bundle.OS, "linux", "mac", "android8")},
 		option{"carch", "ARCH", "the architecture to export (default: that of the first test)", o.setArch},
@@ -109,7 +120,6 @@ func (o *runOptions) inheritedOptions() []option {
 			}
 			return nil
 		}},
-		{"variant", "A,B", "", func(text string) error { return litmus.CheckVariants(0, text) }},
 		{"noalign", "VARS", "", refuse("variables are always aligned")},
 		{"loop", "N", "", refuse("each run is one execution of the test")},
 		{"no", "FILE", "", refuse("select tests by name, with -excl")},
@@ -153,6 +163,14 @@ func (o *runOptions) setAffinity(text string) error {
 	}
 	o.config.Affinity, o.hasPlaced = harness.Affinity(step), true
 	return nil
+}
+
+func (o *runOptions) isJudging() bool {
+	return o.output == "" && !strings.EqualFold(o.model.Name, "none")
+}
+
+func (o *runOptions) addVariants(text string) error {
+	return errors.Join(litmus.CheckVariants(0, text), appendWords(&o.model.Variants)(text))
 }
 
 func (o *runOptions) setSeed(text string) error {

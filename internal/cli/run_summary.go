@@ -3,10 +3,13 @@ package cli
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/concord-verify/concord/internal/harness"
+	"github.com/concord-verify/concord/internal/model"
 	"github.com/concord-verify/concord/internal/runlog"
 	"github.com/concord-verify/concord/litmus"
 )
@@ -21,9 +24,15 @@ type tally struct {
 	Ran     int `json:"ran"`
 	Skipped int `json:"skipped"`
 	Failed  int `json:"failed"`
+	// Of the tests that ran, these showed a forbidden state, showed a state
+	// that the model could not judge, or never showed an allowed one.
+	Violations int `json:"violations"`
+	Unjudged   int `json:"unjudged"`
+	Unseen     int `json:"unseen"`
 
-	reasons map[string]int // for skips
-	notes   map[string]int
+	violations, unseen []string       // lines of the summary
+	reasons            map[string]int // for skips
+	notes              map[string]int
 }
 
 func increment(counts *map[string]int, key string) {
@@ -33,10 +42,39 @@ func increment(counts *map[string]int, key string) {
 	(*counts)[key]++
 }
 
-// note counts what limits the worth of a result.
-func (t *tally) note(block runlog.Block, result *harness.Result) {
+// mostListed is how many things of one kind the summary lists. The log has all.
+const mostListed = 12
+
+// note adds what the summary should say of a result.
+func (r *runner) note(block runlog.Block, result *harness.Result) {
+	t, test := &r.tally, block.Program.Test
 	for _, note := range block.Notes(result) {
 		increment(&t.notes, note)
+	}
+	if block.Ruling == nil {
+		return
+	}
+	switch block.Ruling.Verdict() {
+	case model.Forbidden:
+		r.raise(Violation)
+		t.Violations++
+		lines := block.Violations(result)[0]
+		if t.Violations > 1 { // one explanation is enough here
+			lines = lines[:1]
+		}
+		t.violations = append(t.violations, fmt.Sprintf("VIOLATION %s (%s): %s", test.Name, test.File, strings.Join(lines, "\n  ")))
+	case model.Unknown:
+		t.Unjudged++
+		r.fail(fmt.Errorf("%w; it ran, but %d of its states are not judged", block.Ruling.Doubt, block.Ruling.Count(model.Unknown)))
+	}
+	if unseen := len(block.Ruling.Unseen); unseen > 0 {
+		if t.Unseen++; t.Unseen <= mostListed {
+			line := fmt.Sprintf("  %s: %s", test.Name, block.Unseen(1)[0])
+			if unseen > 1 {
+				line += fmt.Sprintf(" and %d more", unseen-1)
+			}
+			t.unseen = append(t.unseen, line)
+		}
 	}
 }
 
@@ -82,7 +120,20 @@ func (r *runner) summarise(verb string, ended error) error {
 			Summary tally `json:"summary"`
 		}{t})
 	}
-	r.say("%d %s, %d skipped, %d failed", t.Ran, verb, t.Skipped, t.Failed)
+	for _, violation := range t.violations {
+		r.say("%s", violation)
+	}
+	if t.Unseen > 0 {
+		r.say("Allowed states never seen, in %d of the tests:\n%s", t.Unseen, strings.Join(t.unseen, "\n"))
+	}
+	if t.Unseen > len(t.unseen) {
+		r.say("  and more: see the Unseen lines of the log")
+	}
+	counts := fmt.Sprintf("%d %s, %d skipped, %d failed", t.Ran, verb, t.Skipped, t.Failed)
+	if r.isJudging() {
+		counts += fmt.Sprintf("; %d with violations, %d not fully judged", t.Violations, t.Unjudged)
+	}
+	r.say("%s", counts)
 	r.sayCounts("skipped", t.reasons)
 	r.sayCounts("with a note", t.notes)
 	if ended == nil && t.Ran+t.Skipped+t.Failed == 0 {
@@ -93,12 +144,11 @@ func (r *runner) summarise(verb string, ended error) error {
 
 // sayCounts prints the most frequent texts with their counts.
 func (r *runner) sayCounts(what string, counts map[string]int) {
-	const most = 12
 	texts := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
-	for _, text := range texts[:min(most, len(texts))] {
+	for _, text := range texts[:min(mostListed, len(texts))] {
 		r.say("  %d %s: %s", counts[text], what, text)
 	}
-	if len(texts) > most {
-		r.say("  and %d more reasons, given above", len(texts)-most)
+	if len(texts) > mostListed {
+		r.say("  and %d more reasons, given above", len(texts)-mostListed)
 	}
 }

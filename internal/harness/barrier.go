@@ -15,11 +15,11 @@ func (r *runtime) arrive(barrier field) {
 }
 
 // await waits until every thread has arrived. It orders no memory.
-func (r *runtime) await(barrier field, patience expr) {
+func (r *runtime) await(barrier field) {
 	r.Scope(func() {
 		epoch := r.Var(r.Self.At(barrier + barrierEpoch))
 		r.Range(r.Self.At(barrier+barrierFlags), r.Self.At(barrier+barrierLimit), k(lineSize), func(flag expr) {
-			turns := r.Var(patience)
+			turns := r.Var(r.Self.At(barrier + barrierPatience))
 			r.Loop(func(arrived asm.Label) {
 				r.GotoIf(flag.At(flagEpoch).Sub(epoch).Negative().Not(), arrived)
 				r.IfElse(turns.NonZero(), func() { r.Inc(turns, k(-1)) }, func() { r.Call(r.hooks.Yield) })
@@ -36,10 +36,12 @@ func (r *runtime) meet(barrier field) {
 	if barrier == blockAllBarrier {
 		name = "meet all teams"
 	}
-	r.Call(r.function(name, func() {
-		r.Fence(port.Full)
-		r.arrive(barrier)
-		r.await(barrier, r.Self.At(barrier+barrierPatience))
-		r.Fence(port.Acquire)
-	}))
+	r.Call(r.function(name, func() { r.meetInline(barrier) }))
+}
+
+func (r *runtime) meetInline(barrier field) {
+	r.Fence(port.Full)
+	r.arrive(barrier)
+	r.await(barrier)
+	r.Fence(port.Acquire)
 }

@@ -167,7 +167,7 @@ func (r *runtime) lineUp(kind expr) {
 		r.arrive(blockTeamBarrier)
 		r.If(kind.Eq(k(search.UserFence)), func() { r.Fence(port.Full) })
 		r.If(kind.Eq(k(search.Pthread)), func() { r.Call(r.hooks.Yield) })
-		r.await(blockTeamBarrier, r.Self.At(blockTeamBarrier+barrierPatience))
+		r.await(blockTeamBarrier)
 		r.If(kind.Eq(k(search.Timebase)), func() {
 			then, now := r.Var(k(0)), r.Var(k(0))
 			r.Ticks(then)

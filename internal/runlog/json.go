@@ -2,6 +2,7 @@ package runlog
 
 import (
 	"github.com/concord-verify/concord/internal/harness"
+	"github.com/concord-verify/concord/internal/model"
 	"github.com/concord-verify/concord/litmus"
 )
 
@@ -24,6 +25,12 @@ type Record struct {
 	States      []State  `json:"states"`
 	Setting     string   `json:"setting"`
 	Notes       []string `json:"notes,omitempty"`
+
+	// These are there if a model was asked.
+	Model   string         `json:"model,omitempty"`
+	Verdict *model.Verdict `json:"verdict,omitempty"` // the worst of any state
+	Doubt   string         `json:"doubt,omitempty"`
+	Unseen  []string       `json:"unseen,omitempty"`
 }
 
 // A Failure is the line of JSON for a test that has no result.
@@ -48,6 +55,9 @@ type State struct {
 	State string `json:"state"`
 	Count uint64 `json:"count"`
 	Hit   bool   `json:"hit"`
+
+	Verdict     *model.Verdict     `json:"verdict,omitempty"`
+	Explanation *model.Explanation `json:"explanation,omitempty"`
 }
 
 // Holds reports whether the test's quantified condition holds of a result.
@@ -78,7 +88,20 @@ func (b Block) Record(result *harness.Result) Record {
 		r.Observation = "Always"
 	}
 	for _, o := range result.Outcomes {
-		r.States = append(r.States, State{b.Program.FormatState(o.State, b.Hex), o.Count, o.Hit})
+		r.States = append(r.States, State{State: b.Program.FormatState(o.State, b.Hex), Count: o.Count, Hit: o.Hit})
+	}
+	if b.Ruling != nil {
+		b.addRuling(&r)
 	}
 	return r
+}
+
+func (b Block) addRuling(r *Record) {
+	r.Model, r.Verdict, r.Unseen = b.Ruling.Model, new(b.Ruling.Verdict()), b.Unseen(len(b.Ruling.Unseen))
+	if b.Ruling.Doubt != nil {
+		r.Doubt = b.Ruling.Doubt.Error()
+	}
+	for i := range r.States {
+		r.States[i].Verdict, r.States[i].Explanation = &b.Ruling.Verdicts[i], b.Ruling.Explanations[i]
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/concord-verify/concord/internal/harness"
+	"github.com/concord-verify/concord/internal/judge"
 	"github.com/concord-verify/concord/litmus"
 )
 
@@ -19,14 +20,21 @@ type Block struct {
 	Where  string // the target
 	Caveat string // what the target hides, if anything
 	Hex    bool
+	// Ruling is the model's answer to the result, if a model was asked.
+	Ruling *judge.Ruling
 }
 
 // Print lays out the block.
-func (b Block) Print(p harness.Printer) {
+func (b Block) Print(p harness.Printer) { b.print(p, nil) }
+
+func (b Block) print(p harness.Printer, lastLines []string) {
 	b.printSource(p)
 	b.printHistogram(p)
 	b.printVerdict(p)
 	b.printRemarks(p)
+	for _, line := range lastLines {
+		p.Text(line + "\n")
+	}
 	p.Text("\n")
 }
 

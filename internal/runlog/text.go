@@ -13,7 +13,7 @@ import (
 // Text returns the block with the numbers of a result.
 func (b Block) Text(result *harness.Result) string {
 	p := &printer{block: b, result: result}
-	b.Print(p)
+	b.print(p, b.rulingLines(result))
 	return p.String()
 }
 
