@@ -5,21 +5,36 @@ import (
 	"github.com/concord-verify/concord/internal/port"
 )
 
-// arrive raises this thread's flag in a barrier of its block.
-func (r *runtime) arrive(barrier field) {
+// A barrier is one thread's view of a barrier. Each thread counts the times
+// that it has arrived, in a flag of its own, so no atomic is needed.
+type barrier struct {
+	flags, limit expr // the flags of all threads, a line each
+	mine         expr
+	epoch        expr // a private copy of this thread's flag
+	patience     expr // turns of waiting before it yields
+}
+
+// barrierAt returns the barrier whose record is in this thread's block.
+func (r *runtime) barrierAt(record field) barrier {
+	at := func(f field) expr { return r.Self.At(record + f) }
+	return barrier{at(barrierFlags), at(barrierLimit), at(barrierMine), at(barrierEpoch), at(barrierPatience)}
+}
+
+// arrive raises this thread's flag.
+func (r *runtime) arrive(b barrier) {
 	r.Scope(func() {
-		epoch := r.Var(r.Self.At(barrier + barrierEpoch).Plus(1))
-		r.Set(r.Self.At(barrier+barrierEpoch), epoch)
-		r.Set(r.Self.At(barrier+barrierMine).At(flagEpoch), epoch)
+		epoch := r.Var(b.epoch.Plus(1))
+		r.Set(b.epoch, epoch)
+		r.Set(b.mine.At(flagEpoch), epoch)
 	})
 }
 
 // await waits until every thread has arrived. It orders no memory.
-func (r *runtime) await(barrier field) {
+func (r *runtime) await(b barrier) {
 	r.Scope(func() {
-		epoch := r.Var(r.Self.At(barrier + barrierEpoch))
-		r.Range(r.Self.At(barrier+barrierFlags), r.Self.At(barrier+barrierLimit), k(lineSize), func(flag expr) {
-			turns := r.Var(r.Self.At(barrier + barrierPatience))
+		epoch := r.Var(b.epoch)
+		r.Range(b.flags, b.limit, k(lineSize), func(flag expr) {
+			turns := r.Var(b.patience)
 			r.Loop(func(arrived asm.Label) {
 				r.GotoIf(flag.At(flagEpoch).Sub(epoch).Negative().Not(), arrived)
 				r.IfElse(turns.NonZero(), func() { r.Inc(turns, k(-1)) }, func() { r.Call(r.hooks.Yield) })
@@ -28,20 +43,20 @@ func (r *runtime) await(barrier field) {
 	})
 }
 
-// meet waits for the other threads of a barrier. What any of them did before
-// it happens before what any of them does after it. This is all that keeps
-// reset, run and collection apart.
-func (r *runtime) meet(barrier field) {
-	name := "meet the team"
-	if barrier == blockAllBarrier {
-		name = "meet all teams"
-	}
-	r.Call(r.function(name, func() { r.meetInline(barrier) }))
+// pass waits for the other threads. What any of them did before it happens
+// before what any of them does after it. This is all that keeps reset, run
+// and collection apart.
+func (r *runtime) pass(b barrier) {
+	r.Fence(port.Full)
+	r.arrive(b)
+	r.await(b)
+	r.Fence(port.Acquire)
 }
 
-func (r *runtime) meetInline(barrier field) {
-	r.Fence(port.Full)
-	r.arrive(barrier)
-	r.await(barrier)
-	r.Fence(port.Acquire)
+func (r *runtime) meetTeam() {
+	r.Call(r.function("meet the team", func() { r.pass(r.barrierAt(blockTeamBarrier)) }))
+}
+
+func (r *runtime) meetAll() {
+	r.Call(r.function("meet all teams", func() { r.pass(r.barrierAt(blockAllBarrier)) }))
 }

@@ -17,44 +17,57 @@ import (
 // machines it would make correct silicon look wrong. So the harness's own
 // code is made into litmus tests here, and put to Armv8 and RVWMO.
 
-// A phase is what one thread does with a variable between two barriers.
-type phase func(r *runtime, variable, result expr)
-
-func idle(*runtime, expr, expr)               { /* another thread has the variable */ }
-func loads(r *runtime, variable, result expr) { r.Set(result, variable) }
-
-func stores(value int) phase {
-	return func(r *runtime, variable, _ expr) { r.Set(variable, k(value)) }
+// A thread is the harness's code for one thread, with its state in registers.
+type thread struct {
+	*runtime
+	barrier
+	variable, result expr
 }
+
+// A phase is what a thread does with the variable between two barriers.
+type phase func(thread)
+
+func idle(thread)    {}
+func loads(t thread) { t.Set(t.result, t.variable.U32(0)) }
+
+func stores(value int) phase { return func(t thread) { t.Set(t.variable.U32(0), k(value)) } }
 
 // arrives raises the flag for a batch, which has no fence before it.
-func arrives(r *runtime, _, _ expr) { r.arrive(blockTeamBarrier) }
+func arrives(t thread) { t.arrive(t.barrier) }
 
 var hazards = []struct {
-	name  string
-	p0    []phase
-	p1    []phase
-	wrong string // P1's result is r1, and P0's is r0
+	name   string
+	phases [2][]phase
+	wrong  string // the result of P0 is r0, and that of P1 is r1
 }{
-	{"a run misses its reset, or collection misses a result", []phase{stores(1), idle}, []phase{idle, loads}, "r1=0"},
-	{"a reset lands after a run's store", []phase{stores(1), idle}, []phase{idle, stores(2)}, "x=1"},
-	{"collection sees the next reset", []phase{loads, idle}, []phase{idle, stores(1)}, "r0=1"},
-	{"a reset is missed once its thread has gone on to a batch", []phase{stores(1), arrives}, []phase{idle, loads}, "r1=0"},
+	{"a run misses its reset, or collection misses a result", [2][]phase{{stores(1), idle}, {idle, loads}}, "r1=0"},
+	{"a reset lands after a run's store", [2][]phase{{stores(1), idle}, {idle, stores(2)}}, "x=1"},
+	{"collection sees the next reset", [2][]phase{{loads, idle}, {idle, stores(1)}}, "r0=1"},
+	{"a reset is missed once its thread has gone on to a batch", [2][]phase{{stores(1), arrives}, {idle, loads}}, "r1=0"},
 }
 
-// threadCode returns the harness's code for some phases with barriers between them.
-func threadCode(m *port.Machine, phases []phase) (lines []string, self, result string) {
+// threadCode returns the code for some phases with barriers between them, its
+// initial state, and the register of its result.
+func threadCode(m *port.Machine, id int, phases []phase) (lines []string, init, result string) {
 	r := newRuntime(m, Config{})
-	names := m.Set.Registers().Names
+	name := func(v expr) string { return fmt.Sprint(id, ":", m.Set.Registers().Names[v.Reg()]) }
+	given := func(value string) expr {
+		v := r.Var(k(0))
+		init += name(v) + "=" + value + ";"
+		return v
+	}
 	r.Func(r.Label(), "thread", func() {
-		value := r.Var(k(0))
-		self, result = names[r.Self.Reg()], names[value.Reg()]
+		t := thread{runtime: r, variable: given("x"), result: given("0"), barrier: barrier{
+			flags: given("flags"), limit: given(fmt.Sprintf("flags[%d]", 2*line)), mine: given(fmt.Sprintf("flags[%d]", id*line)),
+			epoch: given("0"), patience: given("100"),
+		}}
+		result = name(t.result)
 		r.Comment("begin")
-		for i, p := range phases {
+		for i, phase := range phases {
 			if i > 0 {
-				r.meetInline(blockTeamBarrier)
+				r.pass(t.barrier)
 			}
-			p(r, r.Self.At(blockTeam).U32(0), value)
+			phase(t)
 		}
 		r.Mark(r.hooks.Yield) // never called, as patience does not run out
 		r.Comment("end")
@@ -66,7 +79,7 @@ func threadCode(m *port.Machine, phases []phase) (lines []string, self, result s
 		skips++ // RISCV tests have only labels as targets
 		return fmt.Sprintf("S%d%sS%[1]d:\n", skips, skip[len(".+8"):])
 	})
-	return strings.Split(strings.TrimSpace(source), "\n"), self, result
+	return strings.Split(strings.TrimSpace(source), "\n"), init, result
 }
 
 // hazardTest returns a litmus test whose condition is that the harness fails.
@@ -75,18 +88,9 @@ func hazardTest(arch litmus.Arch, threads [2][]phase, wrong, without string) str
 	text := fmt.Sprintf("%s harness\n{ uint64_t flags[%d];\n", arch, 2*line+1)
 	var code [2][]string
 	for id, phases := range threads {
-		var self, result string
-		code[id], self, result = threadCode(MachineFor(arch), phases)
-		code[id] = slices.DeleteFunc(code[id], func(line string) bool { return strings.TrimSpace(line) == without })
-		wrong = strings.ReplaceAll(wrong, fmt.Sprint("r", id), fmt.Sprint(id, ":", result))
-
-		block := slices.Repeat([]string{"0"}, int(blockAllBarrier))
-		block[blockTeam] = "x"
-		copy(block[blockTeamBarrier:], []string{
-			barrierFlags: "flags", barrierLimit: fmt.Sprintf("flags[%d]", 2*line), barrierMine: fmt.Sprintf("flags[%d]", id*line),
-			barrierEpoch: "0", barrierPatience: "100",
-		})
-		text += fmt.Sprintf("uint64_t block%d[%d]={%s}; %[1]d:%[4]s=block%[1]d;\n", id, len(block), strings.Join(block, ","), self)
+		lines, init, result := threadCode(MachineFor(arch), id, phases)
+		code[id] = slices.DeleteFunc(lines, func(line string) bool { return strings.TrimSpace(line) == without })
+		text, wrong = text+init, strings.ReplaceAll(wrong, fmt.Sprint("r", id), result)
 	}
 	text += "}\nP0 | P1;\n"
 	for _, line := range code[0] {
@@ -99,7 +103,7 @@ func hazardTest(arch litmus.Arch, threads [2][]phase, wrong, without string) str
 }
 
 func TestBarrierKeepsPhasesApart(t *testing.T) {
-	m, err := model.Load(model.Options{Unroll: 1})
+	m, err := model.Load(model.Options{Unroll: model.DefaultUnroll})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -121,12 +125,11 @@ func TestBarrierKeepsPhasesApart(t *testing.T) {
 	for arch, fences := range map[litmus.Arch][]string{litmus.AArch64: {"DMB SY", "DMB LD"}, litmus.RISCV: {"fence rw,rw", "fence r,rw"}} {
 		needed := map[string]bool{}
 		for _, h := range hazards {
-			threads := [2][]phase{h.p0, h.p1}
-			if canFail(hazardTest(arch, threads, h.wrong, "")) {
+			if canFail(hazardTest(arch, h.phases, h.wrong, "")) {
 				t.Errorf("%s: %s", arch, h.name)
 			}
 			for _, fence := range fences {
-				needed[fence] = needed[fence] || canFail(hazardTest(arch, threads, h.wrong, fence))
+				needed[fence] = needed[fence] || canFail(hazardTest(arch, h.phases, h.wrong, fence))
 			}
 		}
 		for _, fence := range fences {

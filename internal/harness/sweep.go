@@ -30,9 +30,9 @@ func (r *runtime) sweep() {
 		r.Set(self.At(blockLast), runs.Shl(2).Add(self).Plus(runList))
 		r.listRuns(runs, setting)
 		r.reset(setting)
-		r.meet(blockTeamBarrier)
+		r.meetTeam()
 		r.runBatches(setting)
-		r.meet(blockTeamBarrier)
+		r.meetTeam()
 
 		share := func(role expr) expr {
 			return runs.Mul(role).Div(module.At(moduleThreads)).Shl(2).Add(self).Plus(runList)
@@ -42,7 +42,7 @@ func (r *runtime) sweep() {
 		first := r.Var(share(self.At(blockRole)))
 		r.Inc(self.At(blockCollected), self.At(blockEnd).Sub(first).Shr(2))
 		r.CallAddress(within(module, moduleCollect), first)
-		r.meet(blockTeamBarrier)
+		r.meetTeam()
 	}))
 }
 
@@ -164,10 +164,10 @@ func (r *runtime) preload(first, threadGenes expr) {
 // lineUp is the barrier before a batch.
 func (r *runtime) lineUp(kind expr) {
 	r.If(kind.Ne(k(search.NoBarrier)), func() {
-		r.arrive(blockTeamBarrier)
+		r.arrive(r.barrierAt(blockTeamBarrier))
 		r.If(kind.Eq(k(search.UserFence)), func() { r.Fence(port.Full) })
 		r.If(kind.Eq(k(search.Pthread)), func() { r.Call(r.hooks.Yield) })
-		r.await(blockTeamBarrier)
+		r.await(r.barrierAt(blockTeamBarrier))
 		r.If(kind.Eq(k(search.Timebase)), func() {
 			then, now := r.Var(k(0)), r.Var(k(0))
 			r.Ticks(then)

@@ -24,19 +24,19 @@ func (r *runtime) worker() asm.Label {
 
 		r.Loop(func(done asm.Label) {
 			r.If(isFirst, r.beginLeg)
-			r.meet(blockAllBarrier)
+			r.meetAll()
 			r.GotoIf(root.At(rootStop).NonZero(), done)
 			r.takeCore()
-			r.meet(blockAllBarrier)
+			r.meetAll()
 			r.If(isFirst, func() { r.Set(root.At(rootLegStart), r.Call(r.hooks.Clock)) })
-			r.meet(blockAllBarrier)
+			r.meetAll()
 			r.Loop(func(legOver asm.Label) {
 				r.If(isLeader, r.planSweep)
-				r.meet(blockTeamBarrier)
+				r.meetTeam()
 				r.GotoIf(team.At(teamRuns).Zero(), legOver)
 				r.sweep()
 			})
-			r.meet(blockAllBarrier)
+			r.meetAll()
 			r.If(isFirst, func() {
 				now := r.Var(r.Call(r.hooks.Clock))
 				r.Inc(root.At(rootMicroseconds), now.Sub(root.At(rootLegStart)).Plus(999).Div(k(1000)))
