@@ -26,7 +26,7 @@ const (
 	// These limit a sweep, so that a slow setting costs little to try.
 	trialBatches, maxBatches = 8, 32
 	// firstQuota and slowSweep keep sweeps short for tests whose runs are long.
-	firstQuota = 128
+	firstQuota = 32
 	slowSweep  = 50 * time.Millisecond
 	// patientRun is how long a run may take before a setting is marked down for
 	// it. With a count to reach, the user is waiting for runs as well as hits.
@@ -101,6 +101,7 @@ func (r *runtime) score(team, elapsed expr) {
 		r.AtMost(n, k(memory))
 		r.Set(tries(team, arm), n)
 		r.Set(rate(team, arm), mean.Sub(mean.Div(n)).Add(score.Div(n)))
+		r.AtLeast(rate(team, arm), k(1)) // 0 is an arm that has no setting yet
 
 		r.IfElse(elapsed.Ge(k(slowSweep)), func() {
 			r.Set(team.At(teamQuota), team.At(teamQuota).Shr(1).Plus(1))

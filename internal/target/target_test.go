@@ -327,3 +327,23 @@ func TestTooManyStatesIsSaid(t *testing.T) {
 		t.Errorf("got %+v, %v", result, err)
 	}
 }
+
+// Each run takes time slices here, which scores next to nothing.
+func TestThreadsThatWaitForEachOtherOnOneCore(t *testing.T) {
+	config := runs(100)
+	config.CPUs, config.Hang = []int{0}, time.Minute
+	if checkCPUs(config.CPUs) != nil {
+		t.Skip("CPU 0 is not available")
+	}
+	r := newRig(t, port.X86_64, config)
+	if err := r.options.Hints.SetBatch("1"); err != nil {
+		t.Fatal(err)
+	}
+	r.always(t, `X86_64 T
+{}
+ P0             | P1             ;
+ movl $1,(x)    | L: cmpl $1,(x) ;
+ M: cmpl $1,(y) | jne L          ;
+ jne M          | movl $1,(y)    ;
+locations [x; y]`, "[x]=1; [y]=1;")
+}
