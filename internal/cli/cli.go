@@ -39,7 +39,9 @@ type app struct {
 
 // Main runs the command that args name. The first is the program's own name.
 func Main(args []string) Status {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	// What the caller has us ignore, as nohup does, stays ignored.
+	signals := slices.DeleteFunc([]os.Signal{os.Interrupt, syscall.SIGHUP}, signal.Ignored)
+	ctx, stop := signal.NotifyContext(context.Background(), append(signals, syscall.SIGTERM)...)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the program at once
 
