@@ -137,17 +137,23 @@ func (r *runtime) chooseArm(team expr) {
 		r.SetIf(tries(team, best).Gt(k(1)), team.At(teamBest), best)
 
 		parent := r.Var(k(0))
+		seed := func(i expr) expr { return i.Mul(module.At(moduleSettingBytes)).Add(within(module, moduleSeeds)) }
 		r.IfElse(team.At(teamSweeps).Lt(module.At(moduleSeedCount)), func() {
-			r.Set(parent, team.At(teamSweeps).Mul(module.At(moduleSettingBytes)).Add(within(module, moduleSeeds)))
+			r.Set(parent, seed(team.At(teamSweeps)))
 			r.Set(team.At(teamCredit), k(0))
 		}, func() {
 			r.Set(team.At(teamArm), best)
 			r.LeaveIf(team.At(teamCredit).Negative())
 			r.LeaveIf(module.At(moduleFreeCount).Zero())
-			r.random(parent, k(3*arms)) // two times in three, the best
-			r.SetIf(parent.Ge(k(arms)), parent, best)
-			r.SetIf(tries(team, parent).Zero(), parent, best)
-			r.Set(parent, r.setting(team, parent))
+			r.chance(4, func() { // a seed may suit this placement, if not the first
+				r.random(parent, module.At(moduleSeedCount))
+				r.Set(parent, seed(parent))
+			}, func() {
+				r.random(parent, k(3*arms)) // two times in three, the best
+				r.SetIf(parent.Ge(k(arms)), parent, best)
+				r.SetIf(tries(team, parent).Zero(), parent, best)
+				r.Set(parent, r.setting(team, parent))
+			})
 		})
 
 		r.SetIf(worst.Eq(team.At(teamBest)), team.At(teamBest), best)

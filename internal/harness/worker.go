@@ -9,7 +9,7 @@ import (
 // The length of a leg. It is short where a new placement can make a difference.
 const (
 	longLeg  = 100 * time.Millisecond
-	shortLeg = 4 * time.Millisecond
+	shortLeg = 2 * time.Millisecond
 )
 
 // worker returns the function that each thread runs, given its block.
@@ -20,7 +20,6 @@ func (r *runtime) worker() asm.Label {
 		module, team := r.Var(r.module()), r.Var(self.At(blockTeam))
 		isFirst, isLeader := self.At(blockWorker).Zero(), self.At(blockRole).Zero()
 		r.openTable(self.Plus(blockTable.Offset()), self.Add(module.At(moduleTable)), module.At(moduleKeyBytes), module.At(moduleStateBytes))
-		r.If(isFirst, r.orderCores)
 
 		r.Loop(func(done asm.Label) {
 			r.If(isFirst, r.beginLeg)
@@ -72,6 +71,7 @@ func (r *runtime) beginLeg() {
 		root := r.Var(r.root())
 		r.Call(r.hooks.Watch, root.At(rootHang).Mul(root.At(rootCoresUsed)))
 		length := r.Var(k(longLeg.Microseconds()))
+		r.orderCores()
 		r.If(root.At(rootAffinity).Eq(k(Shuffled)), func() {
 			r.If(root.At(rootWorkers).Ne(root.At(rootCores)), func() { r.Set(length, k(shortLeg.Microseconds())) })
 			r.shuffleCores(root)
@@ -103,6 +103,15 @@ func (r *runtime) gotoIfEnough(to asm.Label) {
 func (r *runtime) shuffleCores(root expr) {
 	r.Scope(func() {
 		order, n := r.Var(root.Plus(coreOrder)), r.Var(root.At(rootCores))
+		r.If(n.Gt(k(1)), func() {
+			// Among threads that share cores, a stalled store can be passed only
+			// if its thread has a core to itself. Here the first core is kept for one.
+			r.Range(n, root.At(rootWorkers), k(1), func(i expr) {
+				other := r.Var(k(0))
+				r.random(other, n.Plus(-1))
+				r.Set(order.Index(i), order.Index(other.Plus(1)))
+			})
+		})
 		r.AtLeast(n, root.At(rootWorkers))
 		r.While(n.NonZero(), func() {
 			other := r.Var(k(0))

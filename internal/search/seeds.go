@@ -27,8 +27,12 @@ func (s *Space) addSeeds() {
 	s.addSeed(append(all, change{BatchGene, 48})...)
 
 	// If the others have fences, they must pass while it still waits.
+	drags := []uint16{2, 8}
+	if threads > 2 {
+		drags = []uint16{2, 12, 48}
+	}
 	for loner := range min(threads, mostLoners) {
-		for _, drag := range []uint16{2, 8} {
+		for _, drag := range drags {
 			changes := append(stalled(loner, drag), change{BatchGene, 48})
 			for thread := range threads {
 				if thread != loner {
