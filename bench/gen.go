@@ -27,7 +27,7 @@ var searches = []struct{ name, flags string }{
 	{"X86_64, 8 edges", "-arch X86_64 -size 8 -safe Rfe,Fre,Coe,Pod**,MFenced**,Rfi"},
 	{"RISCV, 7 edges", "-arch RISCV -size 7 -nprocs 3 -safe Rfe,Fre,Coe,Pod**,Fence.rw.rwd**,Fence.r.rdRR,Fence.w.wdWW,DpAddrdR,DpDatadW,DpCtrldW,Rfi"},
 	{"AArch64, 6 edges", "-arch AArch64 -size 6 -num false -safe Rfe,Fre,Coe,Pod**,Pos**,DMB.SYd**,DMB.LDdR*,DMB.STdWW,DpAddrd*,DpDatadW,DpCtrld*,Rfi"},
-	{"AArch64, annotated", "-arch AArch64 -size 5 -nprocs 2 -varatom P,A,L -safe Rfe,Fre,Coe,Pod**,DpAddrd*,Rfi"},
+	{"AArch64, annotated", "-arch AArch64 -size 4 -nprocs 2 -varatom P,A,L -safe Rfe,Fre,Coe,Pod**,DpAddrd*"},
 }
 
 // sideBySide times the commands that each function returns, in turn, and

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -28,6 +29,7 @@ type comparer struct {
 
 func (a *app) compareCommand() *cli.Command {
 	c := &comparer{app: a, model: model.Options{Unroll: model.DefaultUnroll}, judge: logs.Judge{Timeout: time.Minute}}
+	c.table = strings.HasPrefix(filepath.Base(a.args[0]), "mcompare7")
 	return &cli.Command{
 		Name: "compare", Usage: "hold logs against another log, as mcompare7 does, or against a model",
 		ArgsUsage: "REFERENCE LOG... | LOG... FILE|FOLDER|@INDEX...",
@@ -123,13 +125,13 @@ type comparisonTally struct {
 }
 
 func (t comparisonTally) String() string {
-	text := fmt.Sprintf("%s: %d tests, %d violations", t.Log, t.Tests, t.Violations)
+	text := fmt.Sprintf("%s: %d tests, %d with violations", t.Log, t.Tests, t.Violations)
 	for _, part := range []struct {
 		count int
 		words string
 	}{
 		{t.Differ, ", %d differ"}, {t.Agree, ", %d agree"}, {t.Unseen, " (%d with states never seen)"}, {t.Unjudged, ", %d unjudged"},
-		{t.NotRun, ", %d not run"}, {t.HashDiffers, "; hashes differ for %d"}, {t.Unreadable, "; %d errors in the log"},
+		{t.NotRun, "; %d more were not run"}, {t.HashDiffers, "; hashes differ for %d"}, {t.Unreadable, "; %d errors in the log"},
 	} {
 		if part.count > 0 {
 			text += fmt.Sprintf(part.words, part.count)
@@ -140,7 +142,7 @@ func (t comparisonTally) String() string {
 
 // report prints the comparisons of one log, the worst first, and their summary.
 func (c *comparer) report(log *logs.Log, comparisons []logs.Comparison) {
-	t := comparisonTally{Log: log.Path, Tests: len(comparisons), Unreadable: len(log.Errors)}
+	t := comparisonTally{Log: log.Path, Unreadable: len(log.Errors)}
 	counts := [...]*int{logs.Agree: &t.Agree, logs.NotRun: &t.NotRun, logs.Unjudged: &t.Unjudged, logs.Differ: &t.Differ, logs.Violation: &t.Violations}
 	for _, one := range comparisons {
 		if *counts[one.Verdict]++; one.HashDiffers {
@@ -150,7 +152,7 @@ func (c *comparer) report(log *logs.Log, comparisons []logs.Comparison) {
 			t.Unseen++
 		}
 	}
-	if t.Violations+t.Differ > 0 {
+	if t.Tests = len(comparisons) - t.NotRun; t.Violations+t.Differ > 0 {
 		c.raise(Violation)
 	} else if t.Unjudged > 0 || t.Agree == 0 {
 		c.raise(Unchecked)

@@ -27,7 +27,7 @@ func TestCompareWithAModel(t *testing.T) {
 	invoke(t, "gen", "one", "-arch", "X86", "-o", tests, "PodWR Fre PodWR Fre").expect(t, Fine)
 	lacking, wrong, weak := sbLog(t, "lacking", "01", "11"), sbLog(t, "wrong", "01", "12"), sbLog(t, "weak", "00")
 
-	invoke(t, "compare", lacking, tests).expect(t, Fine, "0 violations, 1 agree (1 with states never seen)")
+	invoke(t, "compare", lacking, tests).expect(t, Fine, "0 with violations, 1 agree (1 with states never seen)")
 	invoke(t, "compare", "-v", lacking, tests).expect(t, Fine, "in x86-TSO, but not in "+lacking+":\n    0:EAX=0; 1:EAX=0;\n")
 	invoke(t, "compare", wrong, tests).expect(t, Violation, "SB: violation", "forbidden by x86-TSO:\n    0:EAX=1; 1:EAX=2;  (1 of 2 runs)")
 	invoke(t, "compare", weak, tests).expect(t, Fine)

@@ -21,11 +21,11 @@ type invocation struct {
 	status         Status
 }
 
-// invoke runs gen, compare or merge within the test's process.
+// invoke runs a command within the test's process.
 func invoke(t *testing.T, args ...string) invocation {
 	var stdout, stderr strings.Builder
 	a := &app{args: append([]string{"concord"}, args...), stdout: bufio.NewWriter(&stdout), stderr: &stderr}
-	root := &cli.Command{Commands: []*cli.Command{a.genCommand(), a.compareCommand(), a.mergeCommand()}, Writer: a.stdout, ErrWriter: a.stderr}
+	root := &cli.Command{Commands: a.commands(), Writer: a.stdout, ErrWriter: a.stderr}
 	adapt(root)
 	if err := root.Run(t.Context(), a.args); err != nil {
 		a.fail(err)

@@ -13,7 +13,7 @@ import (
 // Limits on what is written, far above what any search can finish with.
 const (
 	MaxEdges   = 1024    // in a cycle
-	MaxChoices = 1 << 14 // sequences that one list stands for
+	MaxChoices = 1 << 12 // sequences that one list stands for
 	maxNesting = 64
 )
 
@@ -142,8 +142,8 @@ func (p *parser) sequence() []Sequence {
 		for _, head := range heads {
 			for _, tail := range tails {
 				length := len(head) + len(tail)
-				if edges += length; length > MaxEdges || edges > 32*MaxChoices {
-					p.fail(fmt.Errorf("the sequences are too long: the limit is %d edges in one and %d in all", MaxEdges, 32*MaxChoices))
+				if edges += length; length > MaxEdges || edges > 64*MaxChoices {
+					p.fail(fmt.Errorf("the sequences are too long: the limit is %d edges in one and %d in all", MaxEdges, 64*MaxChoices))
 					return nil
 				}
 				joined = append(joined, slices.Concat(head, tail))

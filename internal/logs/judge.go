@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -55,7 +56,8 @@ func (o *Options) IncludeTests(path string) error {
 // Tests holds tests by name. Different folders may have different tests of one name.
 type Tests map[string][]*litmus.Test
 
-// LoadTests reads the tests that args name and that one of the logs has.
+// LoadTests reads the selected tests that args name. A fault in one matters
+// only if a log has it.
 func (o *Options) LoadTests(ctx context.Context, args []string, logs []*Log) (Tests, []error) {
 	isLogged := func(name string) bool {
 		return slices.ContainsFunc(logs, func(log *Log) bool { return log.byName[o.Rename(name)] != nil })
@@ -85,7 +87,7 @@ func (o *Options) LoadTests(ctx context.Context, args []string, logs []*Log) (Te
 	for f := range suite.Map(slices.Values(files), parse) {
 		if f.err != nil {
 			errs = append(errs, f.err)
-		} else if f.test != nil && isLogged(f.test.Name) {
+		} else if f.test != nil && o.Keeps(o.Rename(f.test.Name)) {
 			name := o.Rename(f.test.Name)
 			tests[name] = append(tests[name], f.test)
 		}
@@ -103,7 +105,13 @@ func (j *Judge) Log(ctx context.Context, log *Log) []Comparison {
 		}
 		return j.compare(reference, subject)
 	}
-	return slices.Collect(suite.Map(slices.Values(log.Results()), judge))
+	all := slices.Collect(suite.Map(slices.Values(log.Results()), judge))
+	for _, name := range slices.Sorted(maps.Keys(j.Tests)) {
+		if log.byName[name] == nil {
+			all = append(all, Comparison{Name: name, Verdict: NotRun})
+		}
+	}
+	return all
 }
 
 var errNoText = errors.New("no file that was given has its text")

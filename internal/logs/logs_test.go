@@ -276,6 +276,7 @@ func TestBoardLog(t *testing.T) {
 	agree, differing := 0, 0
 	for _, c := range newJudge(t, "rvwmo", tests).Log(t.Context(), log) {
 		switch {
+		case c.Verdict == NotRun:
 		case c.Verdict == Agree:
 			agree++
 		case c.Verdict != Unjudged || (tests[c.Name] == nil) != (c.Reason == errNoText.Error()):

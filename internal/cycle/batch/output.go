@@ -29,15 +29,17 @@ const maxFileName = 255
 
 // A store keeps files.
 type store interface {
-	put(name string, text []byte) error
+	// add makes files, and returns the rest of the work of writing them,
+	// which may go on while more are added.
+	add(files []file) (finish func() error)
 	close() error
 }
 
 // An Output writes tests to a folder or an archive, while more are made.
 //
 // Making a file takes about as long as making its test, and a folder takes
-// only one new file at a time. So tests are printed on all cores, and one
-// goroutine does nothing but write them.
+// only one new file at a time. So one goroutine does nothing but make
+// files, and others print the tests and fill the files.
 type Output struct {
 	store   store
 	listed  []byte // the lines of the index
@@ -54,6 +56,7 @@ type file struct{ name, text string }
 const (
 	testsPerTask = 16
 	tasksAhead   = 16
+	tasksOpen    = 3 // whose files are made but not yet written
 )
 
 // Create opens a folder, making it if need be, or an archive if path ends in
@@ -70,13 +73,10 @@ func Create(path string) (*Output, error) {
 		return nil, textfile.PathError(path, err)
 	}
 	o.writer, o.failed = errgroup.WithContext(context.Background())
+	o.writer.SetLimit(1 + tasksOpen)
 	o.writer.Go(func() error {
 		for task := range o.printed {
-			for _, f := range <-task {
-				if err := o.store.put(f.name, []byte(f.text)); err != nil {
-					return err
-				}
-			}
+			o.writer.Go(o.store.add(<-task))
 		}
 		return nil
 	})
@@ -115,10 +115,7 @@ func (o *Output) flush() {
 		}
 		task <- files
 	}()
-	select {
-	case o.printed <- task:
-	case <-o.failed.Done():
-	}
+	o.printed <- task
 }
 
 // Close finishes the tests, and then writes the index.
@@ -127,7 +124,7 @@ func (o *Output) Close() error {
 	close(o.printed)
 	err := o.writer.Wait()
 	if err == nil && o.comment != "" {
-		err = o.store.put(IndexName, append([]byte(o.comment), o.listed...))
+		err = o.store.add([]file{{IndexName, o.comment + string(o.listed)}})()
 	}
 	return errors.Join(err, o.store.close())
 }
@@ -136,20 +133,29 @@ type folder string
 
 func createFolder(path string) (folder, error) { return folder(path), os.MkdirAll(path, 0o777) }
 
-// put is os.WriteFile without the five system calls that prepare for polling.
-func (f folder) put(name string, text []byte) error {
-	path := filepath.Join(string(f), name)
-	fd, err := syscall.Open(path, syscall.O_WRONLY|syscall.O_CREAT|syscall.O_TRUNC|syscall.O_CLOEXEC, 0o666)
-	if err == nil {
-		for n := 0; len(text) > 0 && err == nil; text = text[max(n, 0):] {
-			n, err = syscall.Write(fd, text)
+// add uses system calls, since package os makes five more for each file to
+// prepare it for polling.
+func (f folder) add(files []file) func() error {
+	fills := make([]func() error, len(files))
+	for i, file := range files {
+		path := filepath.Join(string(f), file.name)
+		fd, err := syscall.Open(path, syscall.O_WRONLY|syscall.O_CREAT|syscall.O_TRUNC|syscall.O_CLOEXEC, 0o666)
+		fills[i] = func() error {
+			if err == nil {
+				for text, n := []byte(file.text), 0; len(text) > 0 && err == nil; text = text[max(n, 0):] {
+					n, err = syscall.Write(fd, text)
+				}
+				err = cmp.Or(err, syscall.Close(fd))
+			}
+			return blame(path, err)
 		}
-		err = cmp.Or(err, syscall.Close(fd))
 	}
-	if err != nil {
-		return textfile.PathError(path, err)
+	return func() (err error) {
+		for _, fill := range fills {
+			err = cmp.Or(err, fill())
+		}
+		return err
 	}
-	return nil
 }
 
 func (folder) close() error { return nil }
@@ -177,12 +183,15 @@ func createArchive(path string, zipped bool) (*archive, error) {
 	return a, nil
 }
 
-func (a *archive) put(name string, text []byte) error {
-	err := a.tar.WriteHeader(&tar.Header{Name: name, Mode: 0o644, Size: int64(len(text)), ModTime: a.made})
-	if err == nil {
-		_, err = a.tar.Write(text)
+func (a *archive) add(files []file) func() error {
+	var err error
+	for i := 0; i < len(files) && err == nil; i++ {
+		f := files[i]
+		if err = a.tar.WriteHeader(&tar.Header{Name: f.name, Mode: 0o644, Size: int64(len(f.text)), ModTime: a.made}); err == nil {
+			_, err = io.WriteString(a.tar, f.text)
+		}
 	}
-	return a.blame(err)
+	return func() error { return blame(a.path, err) }
 }
 
 func (a *archive) close() error {
@@ -192,12 +201,12 @@ func (a *archive) close() error {
 			err = later
 		}
 	}
-	return a.blame(err)
+	return blame(a.path, err)
 }
 
-func (a *archive) blame(err error) error {
+func blame(path string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return textfile.PathError(a.path, err)
+	return textfile.PathError(path, err)
 }
