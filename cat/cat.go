@@ -61,6 +61,25 @@ func Parse(path string, data []byte, dirs ...string) (*Model, error) {
 // BuiltIn reports whether the model is one of the built-in files.
 func (m *Model) BuiltIn() bool { return isBuiltIn(m.Path) }
 
+// Checks returns the names of the model's checks, in order.
+func (m *Model) Checks() (names []string) {
+	seen := map[*statement]bool{}
+	var visit func(block)
+	visit = func(b block) {
+		for _, s := range b {
+			if s.kind == checkStatement && s.name != "" && !slices.Contains(names, s.name) {
+				names = append(names, s.name)
+			}
+			for i := 0; i < len(s.blocks) && !seen[s]; i++ {
+				visit(s.blocks[i])
+			}
+			seen[s] = true
+		}
+	}
+	visit(m.body)
+	return names
+}
+
 func builtInPath(name string) string { return builtIn + " " + name }
 func isBuiltIn(path string) bool     { return strings.HasPrefix(path, builtInPath("")) }
 

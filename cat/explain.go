@@ -25,26 +25,29 @@ type Violation struct {
 	Edges []Edge
 }
 
-// Violation returns the check that rejects a complete execution, or nil.
+// Violation returns nil if the model allows a complete execution. Otherwise it
+// returns, of the checks that fail, the one whose evidence is shortest.
 func (p *Program) Violation(ctx context.Context, x Execution) (*Violation, error) {
-	var first *Violation
-	allowed, space := false, rel.NewSpace(x.Events())
-	failed := func(s *statement, r *node) {
-		if first == nil {
-			first = &Violation{Rule: s.title(), Test: s.test, Negated: s.negated}
-			if !s.negated && r.relation {
-				first.Edges = tracer{space}.breach(s.test, r)
-			}
+	var best *Violation
+	failed := func(e *evaluator, s *statement, r *node) {
+		v, t := &Violation{Rule: s.title(), Test: s.test, Negated: s.negated}, tracer{Space: e.space, accesses: e.all.bits}
+		attempt[*Error](e, func() { t.accesses = e.primitive(s.position, "M").bits })
+		if !s.negated && r.relation {
+			v.Edges = t.breach(s.test, r)
+		}
+		if best == nil || len(v.Edges) > 0 && (len(best.Edges) == 0 || len(v.Edges) < len(best.Edges)) {
+			best = v
 		}
 	}
-	err := p.interpret(ctx, x, branch{failed: failed}, func(*evaluator, branch) { allowed = true })
+	allowed := false
+	err := p.interpret(ctx, x, branch{failed: failed}, func(_ *evaluator, b branch) { allowed = allowed || !b.rejected })
 	if allowed || err != nil {
 		return nil, err
 	}
-	if first == nil { // a `with` had nothing to choose from
-		first = &Violation{Rule: "with", Test: Empty, Negated: true}
+	if best == nil { // a `with` had nothing to choose from
+		best = &Violation{Rule: "with", Test: Empty, Negated: true}
 	}
-	return first, nil
+	return best, nil
 }
 
 // Shown returns the pairs of the relations that the model shows in pictures
@@ -74,7 +77,21 @@ func (p *Program) Shown(ctx context.Context, x Execution, names ...string) (edge
 }
 
 // A tracer finds out why a known node holds a pair.
-type tracer struct{ rel.Space }
+type tracer struct {
+	rel.Space
+	accesses rel.Bits
+}
+
+// join appends the steps of a definition. Those that meet at another event
+// than an access are one step to a reader, and get that definition's name.
+func (t tracer) join(first, second []Edge, name string) []Edge {
+	if len(first) > 0 && len(second) > 0 && !t.accesses.Has(second[0].From) && name != "" {
+		for i := len(first) - 1; i >= 0 && !t.accesses.Has(first[i].To); i-- {
+			first[i].Name = name
+		}
+	}
+	return append(first, second...)
+}
 
 func (t tracer) breach(test Test, r *node) []Edge {
 	if inner := unnamed(r); test == Irreflexive && inner.op == opClosure {
@@ -93,7 +110,7 @@ func (t tracer) breach(test Test, r *node) []Edge {
 
 func (t tracer) path(r *node, events []int, name string) (edges []Edge) {
 	for i := 1; i < len(events); i++ {
-		edges = append(edges, t.trace(r, events[i-1], events[i], name)...)
+		edges = t.join(edges, t.trace(r, events[i-1], events[i], name), name)
 	}
 	return edges
 }
@@ -132,7 +149,7 @@ func (t tracer) trace(n *node, from, to int, name string) []Edge {
 	case opSequence:
 		for middle := range t.Row(n.a.bits, from).Members() {
 			if has(n.b, middle, to) {
-				return append(t.trace(n.a, from, middle, name), t.trace(n.b, middle, to, name)...)
+				return t.join(t.trace(n.a, from, middle, name), t.trace(n.b, middle, to, name), name)
 			}
 		}
 	}

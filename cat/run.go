@@ -12,8 +12,10 @@ type branch struct {
 	coherent bool // the coherence order is bound
 	flags    []string
 	shown    map[string]func() value
-	// failed hears of a check that rejects the branch. It may be nil.
-	failed func(*statement, *node)
+	// failed, if not nil, hears of each check that rejects the branch, which
+	// then goes on.
+	failed   func(*evaluator, *statement, *node)
+	rejected bool
 }
 
 // run carries out statements, and calls next for each branch that passes them.
@@ -169,13 +171,14 @@ func (e *evaluator) check(s *statement, b *branch) bool {
 	case e.execution == nil:
 		p.notes = append(p.notes, c)
 	case !s.fires(c.breach.isEmpty()):
+	case s.effect != rejects && b.rejected:
 	case s.effect != rejects:
 		b.flags = append(slices.Clip(b.flags), s.flag())
-	default:
-		if b.failed != nil {
-			b.failed(s, r)
-		}
+	case b.failed == nil:
 		return false
+	default:
+		b.failed(e, s, r)
+		b.rejected = true
 	}
 	return true
 }

@@ -134,6 +134,8 @@ func (p *parser) list(closing string, item func()) {
 }
 
 func (p *parser) initialState() {
+	items, _, _ := strings.Cut(p.rest, "}")
+	p.test.Init = slices.Grow(p.test.Init, min(strings.Count(items, ";"), MaxThreads))
 	p.list("}", func() { p.test.Init = append(p.test.Init, p.initItem()) })
 }
 

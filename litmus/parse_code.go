@@ -12,6 +12,10 @@ import (
 func (p *parser) code() {
 	p.take(";")
 	p.header()
+	rows := min(strings.Count(p.rest, ";"), 16) // about; to grow a thread step by step is slow
+	for i := range p.test.Threads {
+		p.test.Threads[i] = make(Thread, 0, rows)
+	}
 	for !p.atCondition() {
 		line, cells := p.line, 0
 		for more := true; more; cells++ {

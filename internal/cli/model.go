@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"time"
 
@@ -57,6 +58,10 @@ func (m *modeller) run(ctx context.Context, files []string) error {
 			return err
 		}
 	}
+	// Small tests leave so little alive that collections would take a fifth of
+	// the time. Memory that is never touched spaces them out.
+	defer runtime.KeepAlive(make([]byte, 8<<20))
+
 	tests := func(yield func(answer) bool) {
 		for test, err := range m.selection.Load(files...) {
 			if !yield(answer{Test: test, err: err}) {

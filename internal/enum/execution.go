@@ -40,8 +40,7 @@ func (x *Execution) start() {
 		for _, r := range at.reads {
 			x.source[r], x.candidates[r] = unread, append(x.candidates[r][:0], at.initialWrite)
 			for _, w := range at.writes {
-				// No instruction reads what it writes itself.
-				if a, b := &x.nodes[r], &x.nodes[w]; a.thread != b.thread || a.first != b.first {
+				if !x.nodes[r].leadsTo(&x.nodes[w]) {
 					x.candidates[r] = append(x.candidates[r], w)
 				}
 			}

@@ -19,6 +19,7 @@ type aim struct {
 type explorer struct {
 	aim
 	agenda      []task
+	planned     []bool // by location
 	waived      []bool
 	orders      bool // every coherence order counts, and not just every final write
 	constrained []*thread
@@ -76,27 +77,35 @@ func (s *searcher) narrow() bool {
 const paired = sem.Atomic | sem.Exclusive
 
 // plan lists the tasks location by location. Those with atomic accesses come
-// first, since a lock settles the order of much else.
+// first, since a lock settles the order of much else. The rest come as the
+// threads read them, which tends to give the states in order.
 func (s *searcher) plan() {
-	s.agenda = s.agenda[:0]
-	for _, atomics := range [...]bool{true, false} {
-		for i := range s.locations {
-			at := &s.locations[i]
-			if slices.ContainsFunc(at.writes, func(w int) bool { return s.nodes[w].mode&paired != 0 }) != atomics {
-				continue
-			}
-			for left := len(at.writes); left > 1 || left == 1 && atomics; left-- {
-				if s.agenda = append(s.agenda, task{at, nextWrite, float64(left)}); atomics {
-					s.agenda = append(s.agenda, task{at, pairedRead, 1})
-				}
-			}
-			for _, r := range at.reads {
-				s.agenda = append(s.agenda, task{at, r, float64(len(s.candidates[r]))})
+	s.agenda, s.planned = s.agenda[:0], zeroed(s.planned, len(s.locations))
+	for _, first := range [...]func(*node) bool{
+		func(n *node) bool { return n.kind&Write != 0 && n.mode&paired != 0 },
+		func(n *node) bool { return n.kind&Read != 0 },
+		func(*node) bool { return true },
+	} {
+		for id := range s.accesses {
+			if n := &s.nodes[id]; !s.planned[n.location] && first(n) {
+				s.planned[n.location] = true
+				s.planLocation(&s.locations[n.location], n.kind&Write != 0 && n.mode&paired != 0)
 			}
 		}
 	}
 	for i := len(s.agenda) - 2; i >= 0; i-- {
 		s.agenda[i].leaves *= s.agenda[i+1].leaves
+	}
+}
+
+func (s *searcher) planLocation(at *location, atomics bool) {
+	for left := len(at.writes); left > 1 || left == 1 && atomics; left-- {
+		if s.agenda = append(s.agenda, task{at, nextWrite, float64(left)}); atomics {
+			s.agenda = append(s.agenda, task{at, pairedRead, 1})
+		}
+	}
+	for _, r := range at.reads {
+		s.agenda = append(s.agenda, task{at, r, float64(len(s.candidates[r]))})
 	}
 }
 

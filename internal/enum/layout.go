@@ -53,6 +53,13 @@ const noThread = -1
 
 var initialWrite = &event{kind: Write}
 
+// leadsTo reports whether a read is a write, or is one that its own
+// instruction does first. It then cannot read from the write.
+func (r *node) leadsTo(w *node) bool {
+	return r.thread == w.thread && r.first == w.first &&
+		(r.event == w.event || w.mode&sem.Ordered != 0 || w.data>>(r.index-int(r.first))&1 != 0)
+}
+
 type location struct {
 	cut
 	size          int
@@ -91,6 +98,7 @@ func (l *layout) arrange(registers bool) {
 		}
 	}
 	l.accesses = len(l.nodes)
+	l.addUntouched()
 	for i := range l.locations {
 		l.locations[i].initialWrite = len(l.nodes)
 		l.nodes = append(l.nodes, node{event: initialWrite, thread: noThread, location: i})
@@ -148,6 +156,17 @@ func (l *layout) addAccess(n node) span {
 	}
 	l.mixed = l.mixed || len(l.nodes) > start+1 || n.mode&sem.Joined != 0
 	return span{start, len(l.nodes)}
+}
+
+// addUntouched gives a location to variables that no thread accesses, as long
+// as that costs nothing. Models that count orders of all accesses notice them.
+func (l *layout) addUntouched() {
+	for i := 0; i < len(l.test.Memory) && l.memory() < 32; i++ {
+		v := &l.test.Memory[i]
+		if at, _ := slices.BinarySearch(l.cuts, cutAt(i, 0)); !v.IsArray && (at == len(l.cuts) || l.cuts[at].variable() != i) {
+			l.addLocation(cutAt(i, 0), v.Type.Size)
+		}
+	}
 }
 
 func (l *layout) addLocation(c cut, size int) {

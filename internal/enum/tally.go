@@ -73,7 +73,7 @@ func (t *tally) state(e entry) []datum { return t.values[e.start:][:t.width] }
 func (t *tally) add(x *Execution, count uint64) error {
 	e, cells := entry{count: count, start: int32(len(t.values))}, x.test.Cells
 	if cap(t.values)-len(t.values) < t.width {
-		t.values = slices.Grow(t.values, len(t.values)+t.width)
+		t.values = slices.Grow(t.values, 3*len(t.values)+t.width)
 	}
 	for i := range t.width {
 		d, _ := x.final(&x.cells[i])
@@ -136,7 +136,11 @@ func (t *tally) report(test *test, o *Outcomes) {
 	for i, e := range t.entries {
 		o.States[i], values = values[:t.width:t.width], values[t.width:]
 		for cell, d := range t.state(e) {
-			o.States[i][cell], _ = test.value(d.as(test.Cells[cell].Type))
+			if d = d.as(test.Cells[cell].Type); d.symbol == 0 {
+				o.States[i][cell].Int = d.n
+			} else {
+				o.States[i][cell], _ = test.value(d)
+			}
 		}
 		if test.Cond.Holds(o.States[i]) {
 			o.Satisfied += e.count

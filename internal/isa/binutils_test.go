@@ -63,7 +63,7 @@ func TestEveryRowAgainstAssemblers(t *testing.T) {
 				case refused[i] != "":
 					t.Errorf("%s: we encode it, but %s", text, refused[i])
 				case bytes.HasPrefix(theirs[i], ours) && len(bytes.Trim(theirs[i][len(ours):], string(padding))) == 0:
-				case in.Form.Mnemonic == "li": // any sequence will do; TestConstants runs ours
+				case in.Form.Mnemonic == "li": // any sequence will do; the tests of package target run ours
 				case as.same == nil || !as.same(t, ours, theirs[i]):
 					t.Errorf("%s: we encode % x, they % x", text, ours, theirs[i][:len(ours)])
 				}

@@ -78,6 +78,19 @@ type source struct {
 	title string
 }
 
+// checkSkips refuses to skip nothing in a built-in model, whose checks do not
+// have the names that they have in herdtools7's file of the same name.
+func (s *source) checkSkips(names []string) error {
+	if !s.BuiltIn() || len(names) == 0 {
+		return nil
+	}
+	checks := s.Checks()
+	if slices.ContainsFunc(names, func(name string) bool { return slices.Contains(checks, name) }) {
+		return nil
+	}
+	return fmt.Errorf("%s has no check named %s; it has %s", s.title, names[0], strings.Join(checks, ", "))
+}
+
 type programKey struct {
 	arch     litmus.Arch
 	mixed    bool
@@ -181,6 +194,9 @@ func (m *Model) compile(s *source, arch litmus.Arch, mixed bool, variants []stri
 			options.Variants = append(options.Variants, "mixed")
 		}
 		program, _ = m.programs.LoadOrStore(key, sync.OnceValues(func() (*cat.Program, error) {
+			if err := s.checkSkips(options.Skip); err != nil {
+				return nil, err
+			}
 			return s.Compile(enum.Vocabulary(arch, s.Registers, mixed), options)
 		}))
 	}

@@ -77,20 +77,19 @@ func (s Space) leadsBack(r Bits, from int, unseen, onPath Bits) bool {
 	return false
 }
 
-// cyclicInWord strikes out events that lead to no other until none is left.
+// cyclicInWord strikes out events that lead to no other, and those that none
+// leads to, until none is left.
 func cyclicInWord(r Bits) bool {
 	for left := uint64(1)<<len(r) - 1; left != 0; {
-		before := left
+		before, reached := left, uint64(0)
 		for todo := left; todo != 0; {
-			e := bits.Len64(todo) - 1
-			bit := uint64(1) << (e & 63)
-			todo &^= bit
-			if r[e]&left != 0 {
-				bit = 0
-			}
-			left &^= bit
+			e := (bits.Len64(todo) - 1) & 63
+			todo &^= 1 << e
+			next := r[e] & left
+			reached |= next
+			left &^= (next - 1) &^ next >> 63 << e // if next is 0, with no branch to mispredict
 		}
-		if left == before {
+		if left &= reached; left == before {
 			return true
 		}
 	}

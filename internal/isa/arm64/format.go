@@ -87,7 +87,11 @@ func formatAddress(o *isa.Operand) string {
 
 // hashText prints an instruction with the quirks that the hash format has.
 func hashText(in isa.Instr) string {
-	mnemonic, args := hashAlias(in.Form.Mnemonic, slices.Clone(in.Args))
+	mnemonic, args := in.Form.Mnemonic, slices.Clone(in.Args)
+	if last := len(args) - 1; mnemonic == "CSET" || mnemonic == "CSETM" || mnemonic == "CINC" {
+		args[last] = hashOpposite(hashOpposite(args[last]))
+	}
+	mnemonic, args = hashAlias(mnemonic, args)
 	switch mnemonic {
 	case "LDXP", "LDAXP":
 		args[0].Reg.Size = 4
@@ -116,11 +120,19 @@ func hashText(in isa.Instr) string {
 	})
 }
 
+// hashOpposite returns the opposite of a condition, which for GE is taken to be GT.
+func hashOpposite(condition isa.Operand) isa.Operand {
+	if condition.Name == "GE" {
+		return isa.Word("GT")
+	}
+	return isa.Word(conditions[slices.Index(conditions, condition.Name)^1])
+}
+
 // hashAlias returns the one spelling, among those of an instruction, that is hashed.
 func hashAlias(mnemonic string, args []isa.Operand) (string, []isa.Operand) {
 	isZero := func(i int) bool { return args[i].Kind == isa.Register && args[i].Reg.Is(ZR) }
 	zero := func() isa.Operand { return isa.R(ZR, int(args[0].Reg.Size)) }
-	opposite := func() isa.Operand { return isa.Word(conditions[slices.Index(conditions, args[3].Name)^1]) }
+	opposite := func() isa.Operand { return hashOpposite(args[3]) }
 	switch mnemonic {
 	case "ADR":
 		return "ADDR", args

@@ -235,6 +235,7 @@ func compareExchange(at int) meaning {
 	return func(c core) {
 		accumulator, old := isa.Reg{Num: AX, Size: uint8(c.size)}, c.get(at)
 		minus(c, c.read(accumulator), old)
+		c.mode |= sem.Ordered
 		c.If(c.Reg(sem.Zero), func() { c.set(at, c.get(1-at)) }, func() { c.write(accumulator, old) })
 	}
 }
@@ -247,6 +248,7 @@ func compareExchangePair(c core) {
 	a, d := c.Load(low), c.Load(high)
 	equal := c.Apply(sem.And, c.Apply(sem.Equal, a, c.read(part(AX))), c.Apply(sem.Equal, d, c.read(part(DX))))
 	c.SetReg(sem.Zero, equal)
+	low.Mode, high.Mode = low.Mode|sem.Ordered, high.Mode|sem.Ordered
 	c.If(equal, func() {
 		c.Store(low, c.read(part(BX)))
 		c.Store(high, c.read(part(CX)))
