@@ -105,7 +105,7 @@ func (r *runner) run(ctx context.Context) error {
 		if j.block.Module, err = harness.Compile(j.Program, machine, &r.compile); err != nil {
 			j.err = skip{err}
 		} else if referee != nil {
-			j.trial = referee.Open(ctx, j.Program)
+			j.trial = referee.Open(ctx, j.block.Module)
 		}
 	}
 

@@ -65,7 +65,7 @@ func (r *runner) note(block runlog.Block, result *harness.Result) {
 		t.violations = append(t.violations, fmt.Sprintf("VIOLATION %s (%s): %s", test.Name, test.File, strings.Join(lines, "\n  ")))
 	case model.Unknown:
 		t.Unjudged++
-		r.fail(fmt.Errorf("%w; it ran, but %d of its states are not judged", block.Ruling.Doubt, block.Ruling.Count(model.Unknown)))
+		r.fail(fmt.Errorf("%w; it ran, but %d of its states are not judged (-model none runs without judging)", block.Ruling.Doubt, block.Ruling.Count(model.Unknown)))
 	}
 	if unseen := len(block.Ruling.Unseen); unseen > 0 {
 		if t.Unseen++; t.Unseen <= mostListed {

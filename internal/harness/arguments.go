@@ -121,8 +121,7 @@ func (r *runtime) readCPUs(text, value expr, bad asm.Label) {
 	root := r.Self
 	r.Set(root.At(rootCores), k(0))
 	r.Set(root.At(rootListed), k(1))
-	r.SetIf(root.At(rootAffinity).Lt(k(1)), root.At(rootAffinity), k(1))
-	r.SetIf(root.At(rootAffinity).Negative(), root.At(rootAffinity), k(1))
+	r.SetIf(root.At(rootAffinity).Plus(-1).Negative(), root.At(rootAffinity), k(1)) // unless -i has a step
 	r.DoWhile(text.U8(-1).Eq(k(int(','))), func() {
 		r.readNumber(text, value, bad)
 		r.GotoIf(value.Or(root.At(rootCores)).Ge(k(MaxCores)), bad)

@@ -9,8 +9,11 @@ import (
 	"github.com/concord-verify/concord/litmus"
 )
 
-// MaxCells is the number of values that the state of a running test may have.
-const MaxCells = 4096
+// Limits of a test that is to run.
+const (
+	maxCells       = 4096   // values in a state
+	maxComparisons = 20_000 // in the condition and the filter
+)
 
 // A key is how the histogram stores a state: in pieces of four bytes. A cell
 // has its value, extended from its type, in one or two. A cell that may hold
@@ -58,25 +61,34 @@ func (c *compiler) planCells(flow *addressFlow) {
 		}
 		c.key.cells = append(c.key.cells, planned)
 	}
-	var widen func(*litmus.Check)
-	widen = func(check *litmus.Check) {
-		if check == nil {
-			return
-		}
-		if check.Op == litmus.Same {
-			c.key.cells[check.Cell].pieces, c.key.cells[check.Other].pieces = 2, 2
-		}
-		for _, arg := range check.Args {
-			widen(arg)
+}
+
+// comparisons returns the atoms of some checks, which may be nil.
+func comparisons(checks ...*litmus.Check) (atoms []*litmus.Check) {
+	for _, check := range checks {
+		switch {
+		case check == nil:
+		case check.Op >= litmus.Equals:
+			atoms = append(atoms, check)
+		default:
+			atoms = append(atoms, comparisons(check.Args...)...)
 		}
 	}
-	widen(c.Program.Cond)
-	widen(c.Program.Filter)
+	return atoms
 }
 
 func (c *compiler) planKey() error {
-	if len(c.key.cells) > MaxCells {
-		return fmt.Errorf("its states have more than the limit of %d values", MaxCells)
+	if len(c.key.cells) > maxCells {
+		return fmt.Errorf("its states have more than the limit of %d values", maxCells)
+	}
+	atoms := comparisons(c.Program.Cond, c.Program.Filter)
+	if len(atoms) > maxComparisons {
+		return fmt.Errorf("its condition has more than the limit of %d comparisons", maxComparisons)
+	}
+	for _, atom := range atoms {
+		if atom.Op == litmus.Same { // their types may differ
+			c.key.cells[atom.Cell].pieces, c.key.cells[atom.Other].pieces = 2, 2
+		}
 	}
 	columns := make([]int, len(c.threads))
 	for i := range c.key.cells {
@@ -152,13 +164,24 @@ func (m *Module) encode(cell keyCell, v litmus.Value) []uint32 {
 	tag := 0
 	if v.Kind != litmus.Number {
 		tag = 1 + slices.IndexFunc(m.referees, func(r referee) bool {
-			return r.Kind == v.Kind && r.Thread == v.Thread && r.Name == v.Name
+			return r.Kind == v.Kind && r.Thread == v.Thread && r.Name == v.Name && v.Int >= -int64(r.before) && v.Int <= int64(r.after)
 		})
 		if !cell.isTagged || tag == 0 {
 			return nil
 		}
 	}
 	return []uint32{uint32(v.Int), uint32(v.Int >> 32), uint32(tag)}[:cell.pieces]
+}
+
+// CanShow reports whether a run that ends in a state would be seen to. An
+// address far from its variable is not recognised, and shows as a number.
+func (m *Module) CanShow(state litmus.State) bool {
+	for i, v := range state {
+		if v.Kind != litmus.Number && v.Kind != litmus.Instruction && m.encode(m.key.cells[i], v) == nil {
+			return false
+		}
+	}
+	return true
 }
 
 // decode returns the shown part of the state that a key holds.

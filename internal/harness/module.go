@@ -93,7 +93,9 @@ func Compile(program *litmus.Program, machine *port.Machine, options *Options) (
 	if err != nil {
 		located := &litmus.Error{File: program.Test.File, Err: err}
 		if unencodable, ok := errors.AsType[*asm.Error](err); ok {
-			located.Line = unencodable.Line
+			if located.Line = unencodable.Line; located.Line == 0 { // the harness cannot jump that far
+				located.Err = errors.New("the test needs more than the limit of 1 MiB of code")
+			}
 		}
 		return nil, located
 	}
@@ -140,7 +142,7 @@ func (c *compiler) compile() error {
 // header adds the fields of the header that are not distances.
 func (c *compiler) header() {
 	fields := [moduleFields]int{
-		moduleThreads: len(c.threads), moduleGenes: len(c.Space.Choices), moduleSettingBytes: c.settingBytes(),
+		moduleThreads: len(c.threads), moduleSettingBytes: c.settingBytes(),
 		moduleFreeCount: len(c.Space.Free), moduleSeedCount: len(c.Space.Seeds), moduleVariables: c.Space.Variables,
 		moduleLoops: bit(c.traits.loops), moduleKeyBytes: c.key.bytes, moduleShownBytes: c.key.shownBytes,
 		moduleStateBytes: c.region.stateBytes, moduleBlockSize: c.region.blockSize, moduleTable: c.region.table,

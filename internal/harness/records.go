@@ -212,7 +212,6 @@ const (
 	moduleLayouts // one for each search.Place
 
 	moduleThreads field = iota + field(search.Places) - 1
-	moduleGenes
 	moduleSettingBytes
 	moduleFreeCount
 	moduleSeedCount

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/concord-verify/concord/internal/harness"
@@ -29,16 +30,17 @@ func New(options model.Options, timeout time.Duration) (*Judge, error) {
 type Case struct {
 	judge   *Judge
 	program *litmus.Program
+	module  *harness.Module
 	allowed *model.Result
 	err     error
 }
 
 // Open works out what a test may do. If the model fails, rulings say so.
-func (j *Judge) Open(ctx context.Context, program *litmus.Program) *Case {
+func (j *Judge) Open(ctx context.Context, module *harness.Module) *Case {
 	ctx, cancel := context.WithTimeout(ctx, j.timeout)
 	defer cancel()
-	c := &Case{judge: j, program: program}
-	c.allowed, c.err = j.model.Allowed(ctx, program)
+	c := &Case{judge: j, program: module.Program, module: module}
+	c.allowed, c.err = j.model.Allowed(ctx, c.program)
 	return c
 }
 
@@ -70,11 +72,11 @@ func (c *Case) Rule(ctx context.Context, outcomes []harness.Outcome) *Ruling {
 	allowed := slices.Clone(c.allowed.States)
 	slices.SortFunc(allowed, compareStates)
 	allowed = slices.CompactFunc(allowed, slices.Equal)
-	seen := make([]bool, len(allowed))
+	seen, doubt := make([]bool, len(allowed)), sync.OnceValue(c.doubt)
 	for i, outcome := range outcomes {
 		if at, found := slices.BinarySearchFunc(allowed, outcome.State, compareStates); found {
 			r.Verdicts[i], seen[at] = model.Allowed, true
-		} else if r.Doubt = c.doubt(); r.Doubt == nil {
+		} else if r.Doubt = doubt(); r.Doubt == nil {
 			r.Verdicts[i] = model.Forbidden
 			c.explain(ctx, r, i, outcome.State)
 		}
@@ -93,6 +95,11 @@ func compareStates(a, b litmus.State) int { return slices.CompareFunc(a, b, litm
 func (c *Case) doubt() error {
 	if c.allowed.Undefined() {
 		return &litmus.Error{File: c.program.Test.File, Err: errors.New("the model leaves the test's behaviour undefined")}
+	}
+	for _, state := range c.allowed.States {
+		if !c.module.CanShow(state) {
+			return &litmus.Error{File: c.program.Test.File, Err: fmt.Errorf("a run cannot tell the address in %s from a number", c.program.FormatState(state, false))}
+		}
 	}
 	return c.allowed.CutShort()
 }

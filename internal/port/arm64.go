@@ -92,7 +92,6 @@ func (l arm64Lowering) fence(kind Fence) {
 	l.Emit("DMB", isa.Word([...]string{Acquire: "LD", Full: "SY"}[kind]))
 }
 
-func (l arm64Lowering) pause()            { l.Emit("NOP") }
 func (l arm64Lowering) flush(address Reg) { l.Emit("DC", isa.Word("CIVAC"), arm64.X(address)) }
 
 func (l arm64Lowering) prefetchForWrite(address Reg) {

@@ -126,9 +126,6 @@ func (b *Builder) using(e Expr, emit func(Reg)) {
 // Fence orders the accesses before it with those after it.
 func (b *Builder) Fence(kind Fence) { b.lower.fence(kind) }
 
-// Pause tells the core that it is waiting in a loop.
-func (b *Builder) Pause() { b.lower.pause() }
-
 // Touch loads from an address, to bring its line into the cache.
 func (b *Builder) Touch(address Expr) { b.using(address.U32(0), func(Reg) {}) }
 

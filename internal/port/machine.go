@@ -112,7 +112,6 @@ type lowering interface {
 	systemCall()
 
 	fence(kind Fence)
-	pause()
 	flush(address Reg)
 	prefetchForWrite(address Reg)
 	ticks(dst Reg)

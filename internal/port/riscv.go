@@ -106,8 +106,6 @@ func (l riscvLowering) fence(kind Fence) {
 	l.Emit("fence", isa.Word([...]string{Acquire: "r", Full: "rw"}[kind]), isa.Word("rw"))
 }
 
-func (l riscvLowering) pause() { l.Emit("nop") }
-
 // flush does nothing: cbo.flush traps unless the system has enabled it.
 func (l riscvLowering) flush(Reg) {}
 

@@ -102,7 +102,6 @@ func (l x86Lowering) fence(kind Fence) {
 	}
 }
 
-func (l x86Lowering) pause()                       { l.Emit("pause") }
 func (l x86Lowering) flush(address Reg)            { l.Emit("clflush", isa.At(address, 0)) }
 func (l x86Lowering) prefetchForWrite(address Reg) { l.Emit("prefetchw", isa.At(address, 0)) }
 
