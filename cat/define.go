@@ -82,7 +82,7 @@ func (r recursion) next(current []value) []value {
 // solution returns the least fixpoint.
 func (r recursion) solution() (solution []value) {
 	current := slices.Repeat([]value{nothing{}}, len(r.data))
-	if attempt[stuck](r.evaluator, func() { solution = r.symbolic(r.next(current)) }) {
+	if attempt[stuck](r.evaluator, func() { solution = r.symbolic(r.samples(current)) }) {
 		return solution
 	}
 	for at := r.values[0].position; ; {
@@ -98,15 +98,24 @@ func (r recursion) solution() (solution []value) {
 	}
 }
 
+// samples takes enough rounds to tell sets from relations.
+func (r recursion) samples(values []value) []value {
+	for range r.data {
+		if values = r.next(values); !slices.ContainsFunc(values, func(v value) bool { return certainty(v) == 0 }) {
+			break
+		}
+	}
+	return values
+}
+
 // symbolic finds the solution as a closure, or else leaves it to a checker.
-// The values of a first round tell sets from relations.
-func (r recursion) symbolic(first []value) []value {
+func (r recursion) symbolic(samples []value) []value {
 	if r.fixpoints == 64 {
 		panic(errStuck)
 	}
 	fix, at := new(fixpoint), r.values[0].position
 	var variables []value
-	for _, v := range first {
+	for _, v := range samples {
 		n, isNode := v.(*node)
 		if !isNode {
 			panic(errStuck)

@@ -8,7 +8,7 @@ import (
 
 // Limits on evaluation. They stop recursion that has no end.
 const (
-	maxCallDepth = 100_000
+	maxCallDepth = 50_000
 	maxSteps     = 1_000_000 // when compiling; a run on an execution has its context
 )
 
@@ -27,8 +27,11 @@ func (s *scope) lazily(name string, compute func() value) *scope {
 	return &scope{name: name, compute: compute, outer: s}
 }
 
-func (s *scope) lookup(at position, name string) value {
-	for ; s != nil; s = s.outer {
+func (e *evaluator) lookup(s *scope, at position, name string) value {
+	for passed := 1; s != nil; s, passed = s.outer, passed+1 {
+		if passed%64 == 0 {
+			e.step(at)
+		}
 		if s.name != name {
 			continue
 		}
@@ -104,7 +107,7 @@ func (e *evaluator) eval(x *expr, s *scope) value {
 func (e *evaluator) evalKind(x *expr, s *scope) (v value) {
 	switch x.kind {
 	case nameExpr:
-		return s.lookup(x.position, x.text)
+		return e.lookup(s, x.position, x.text)
 	case tagExpr:
 		return tag(x.text)
 	case emptyExpr:
@@ -241,6 +244,8 @@ func (e *evaluator) holds(x *expr, s *scope) bool {
 		return !e.holds(x.args[0], s)
 	case "&&", "||":
 		e.step(x.position)
+		e.depth++
+		defer func() { e.depth-- }()
 		if first := e.holds(x.args[0], s); first == (x.text == "||") {
 			return first
 		}

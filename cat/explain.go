@@ -61,7 +61,7 @@ func (p *Program) Shown(ctx context.Context, x Execution, names ...string) (edge
 		}
 		done = true
 		for _, name := range names {
-			b.shown[name] = func() value { return b.scope.lookup(position{}, name) }
+			b.shown[name] = func() value { return e.lookup(b.scope, position{}, name) }
 		}
 		for _, name := range slices.Sorted(maps.Keys(b.shown)) {
 			if get := b.shown[name]; get != nil {

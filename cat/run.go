@@ -84,8 +84,9 @@ func (e *evaluator) fork(s *statement, b branch, next func(branch)) {
 		e.choose(s, b, next)
 	case matchStatement:
 		var body block
-		e.resolves(func() { body = s.blocks[e.clause(s.value, s.tags, b.scope)] })
-		e.run(body, b, next)
+		if e.resolves(func() { body = s.blocks[e.clause(s.value, s.tags, b.scope)] }) {
+			e.run(body, b, next)
+		}
 	case callStatement:
 		var body block
 		inner := b.scope

@@ -9,7 +9,7 @@ import (
 func DOT(graphs []Graph) []byte {
 	var out []byte
 	for _, g := range graphs {
-		out = fmt.Appendf(out, "digraph G {\n  label=%s;\n  newrank=true;\n  node [shape=box, style=rounded];\n", quote(g.Title))
+		out = fmt.Appendf(out, "digraph G {\n  label=%s;\n  node [shape=box, style=rounded];\n", quote(g.Title))
 		for i, column := range g.columns() {
 			out = fmt.Appendf(out, "  subgraph cluster_%d {\n    label=%s;\n    color=lightgrey;\n", i, quote(g.Nodes[column[0]].heading()))
 			for _, id := range column {

@@ -159,7 +159,12 @@ func (x *Execution) differentValues(upper bool, room rel.Bits) rel.Bits {
 	x.pairs(room, func(a, b *node) bool {
 		first, hasFirst := x.carried(a)
 		second, hasSecond := x.carried(b)
-		return (a.kind&(Memory|register) != 0 && b.kind&(Memory|register) != 0) && (hasFirst && hasSecond && first != second || upper && !(hasFirst && hasSecond))
+		if a.kind&(Memory|register) == 0 || b.kind&(Memory|register) == 0 {
+			return false
+		} else if !hasFirst || !hasSecond {
+			return upper
+		}
+		return first != second
 	})
 	return room
 }

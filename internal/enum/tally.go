@@ -62,6 +62,7 @@ type tally struct {
 type entry struct {
 	hash, count uint64
 	start, next int32
+	satisfies   bool
 }
 
 func (t *tally) reset(width int) {
@@ -96,6 +97,7 @@ func (t *tally) add(x *Execution, count uint64) error {
 			return err
 		}
 	}
+	e.satisfies = x.satisfies(x.test.Cond) == yes
 	t.insert(e)
 	return nil
 }
@@ -142,7 +144,7 @@ func (t *tally) report(test *test, o *Outcomes) {
 				o.States[i][cell], _ = test.value(d)
 			}
 		}
-		if test.Cond.Holds(o.States[i]) {
+		if e.satisfies {
 			o.Satisfied += e.count
 		} else {
 			o.Unsatisfied += e.count

@@ -10,6 +10,7 @@ import (
 
 	"github.com/concord-verify/concord/internal/corpus"
 	"github.com/concord-verify/concord/internal/model"
+	"github.com/concord-verify/concord/litmus"
 )
 
 // checkCorpus compares the log of each test with herd7's, less some lines.
@@ -44,4 +45,48 @@ func TestHerdsModelsAgreeWithHerd(t *testing.T) {
 		t.Skip("HERDLIB does not name the folder of herdtools7's models")
 	}
 	checkCorpus(t, "Time")
+}
+
+// Each of these conditions lists the states that RVWMO allows, and negates the list.
+func TestHardTestsHaveNoOtherStates(t *testing.T) {
+	m, count := load(t, model.Options{}), 0
+	for _, file := range corpus.Litmus(t, "riscv") {
+		if strings.HasPrefix(file.Path, "riscv/hard/") {
+			if r := allowed(t, m, string(file.Text)); r.Satisfied > 0 || r.Unsatisfied == 0 || !r.Complete() {
+				t.Errorf("%s: %d and %d executions", file.Path, r.Satisfied, r.Unsatisfied)
+			}
+			count++
+		}
+	}
+	if count == 0 {
+		t.Error("the data has no riscv/hard")
+	}
+}
+
+// TestExplanationsFitVerdicts checks that each explanation has the verdict of
+// the full search, and that the steps of a forbidden one join up.
+func TestExplanationsFitVerdicts(t *testing.T) {
+	m := load(t, model.Options{})
+	for _, suite := range corpus.Suites {
+		for _, file := range corpus.Litmus(t, suite) {
+			r := allowed(t, m, string(file.Text))
+			e, err := m.ExplainCondition(t.Context(), r.Program)
+			if err != nil {
+				t.Fatal(err)
+			}
+			want := model.Unknown
+			if r.Ok() == (r.Program.Test.Quantifier == litmus.Exists) {
+				want = model.Allowed
+			} else if r.Complete() {
+				want = model.Forbidden
+			}
+			joined := want != model.Forbidden || e.Impossible || len(e.Steps) > 0
+			for i := 1; i < len(e.Steps); i++ {
+				joined = joined && e.Steps[i-1].To == e.Steps[i].From
+			}
+			if text := e.String(); e.Verdict != want || !joined || e.Verdict == model.Forbidden && strings.Contains(text, "is related to") {
+				t.Errorf("%s is %v, but\n%s", file.Path, want, text)
+			}
+		}
+	}
 }

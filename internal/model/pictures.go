@@ -83,13 +83,14 @@ func (e *Explanation) Picture() (draw.Graph, bool) {
 }
 
 // graph draws the events of some kinds, with program order between them.
+// Initial writes would add much and say little, so only bold steps bring them in.
 func (x *Execution) graph(title string, kinds enum.Kind, bold []Step) draw.Graph {
 	g := draw.Graph{Title: title}
 	edges, place := slices.Clone(x.Edges), map[int]int{}
 	last := -1
 	for _, id := range inOrder(x.Events) {
 		e := x.Events[id]
-		if e.Kind&kinds == 0 {
+		if e.Kind&kinds == 0 || e.Thread < 0 && !slices.ContainsFunc(bold, func(s Step) bool { return s.From == id }) {
 			continue
 		}
 		if last >= 0 && x.Events[last].Thread == e.Thread && x.Events[last].Order < e.Order {
