@@ -13,15 +13,6 @@ import (
 	"github.com/concord-verify/concord/internal/corpus"
 )
 
-func init() {
-	comparisons = append(comparisons,
-		comparison{"gen/files", []string{"diy7"}, (*bench).genFiles},
-		comparison{"gen/stdout", []string{"diy7"}, (*bench).genStdout},
-		comparison{"gen/memory", []string{"time"}, (*bench).genMemory},
-		comparison{"logs", []string{"msum7", "mcompare7", "gzip"}, (*bench).logs},
-	)
-}
-
 // searches go from those where most cycles become tests to those where few do.
 var searches = []struct{ name, flags string }{
 	{"X86_64, 8 edges", "-arch X86_64 -size 8 -safe Rfe,Fre,Coe,Pod**,MFenced**,Rfi"},

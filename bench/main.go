@@ -29,6 +29,10 @@ var comparisons = []comparison{
 	{"run/start", []string{"time"}, (*bench).runStart},
 	{"run/suite", []string{"litmus7"}, (*bench).runSuite},
 	{"run/weak", []string{"litmus7", "make"}, (*bench).runWeak},
+	{"gen/files", []string{"diy7"}, (*bench).genFiles},
+	{"gen/stdout", []string{"diy7"}, (*bench).genStdout},
+	{"gen/memory", []string{"time"}, (*bench).genMemory},
+	{"logs", []string{"msum7", "mcompare7", "gzip"}, (*bench).logs},
 }
 
 func main() {

@@ -14,6 +14,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/urfave/cli/v3"
@@ -35,6 +36,8 @@ type app struct {
 	stdout *bufio.Writer // for results; a command flushes it when it has finished one
 	stderr io.Writer     // for progress and messages
 	status Status
+	// flushing keeps say away from stdout while a goroutine has it through Write.
+	flushing sync.Mutex
 }
 
 // Main runs the command that args name. The first is the program's own name.
@@ -100,8 +103,17 @@ func (a *app) raise(status Status) {
 
 // say prints a message, after the results so far.
 func (a *app) say(format string, args ...any) {
+	a.flushing.Lock()
+	defer a.flushing.Unlock()
 	_ = a.stdout.Flush() // Main reports a failure
 	fmt.Fprintf(a.stderr, format+"\n", args...)
+}
+
+// Write adds to the results, from a goroutine other than the command's.
+func (a *app) Write(results []byte) (int, error) {
+	a.flushing.Lock()
+	defer a.flushing.Unlock()
+	return a.stdout.Write(results)
 }
 
 // fail reports something that could not be checked. The command may go on.

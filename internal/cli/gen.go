@@ -24,6 +24,7 @@ type generation struct {
 	genSettings
 	command string
 	files   *batch.Output // nil if tests go to stdout
+	stream  *batch.Output // for their texts there
 }
 
 func (a *app) genCommand() *cli.Command {
@@ -165,10 +166,14 @@ func (g *generation) suite(ctx context.Context, _ []string) error {
 	return g.set(func(set *batch.Set) error { return set.Suite(ctx, suite) })
 }
 
-// writing calls write while the folder or archive is open, if there is one.
+// writing calls write while the output for tests is open.
 func (g *generation) writing(write func() error) (err error) {
-	if g.toStdout || g.cycleOnly {
+	if g.cycleOnly || g.toStdout && g.json {
 		return write()
+	}
+	if g.toStdout {
+		g.stream = batch.Stream(g.app)
+		return cmp.Or(write(), g.stream.Close())
 	}
 	if g.files, err = batch.Create(cmp.Or(g.output, ".")); err != nil {
 		return err
@@ -260,7 +265,7 @@ func (g *generation) emit(r batch.Result) (err error) {
 	case g.cycleOnly:
 		_, err = fmt.Fprintf(g.stdout, "%s: %s\n", r.Name, r.Cycle)
 	case g.files == nil:
-		_, err = g.stdout.WriteString(r.Test.String())
+		err = g.stream.Write(r.Test)
 	}
 	if g.files != nil {
 		return g.files.Write(r.Test)

@@ -91,7 +91,7 @@ func (b *bundle) Add(module *harness.Module) error {
 	name = strings.NewReplacer("/", "_", "[", "_", "]", "_", ":", "_").Replace(name[:min(len(name), 100)])
 	number := len(b.Tests)
 	b.Tests = append(b.Tests, fmt.Sprintf("tests/%04d-%s", number, name))
-	return b.add(b.Tests[number]+".S", source(module.Machine, fmt.Sprint("concord_test_", number), module.Unit), 0o644)
+	return b.fileSet.Add(b.Tests[number]+".S", source(module.Machine, fmt.Sprint("concord_test_", number), module.Unit), 0o644)
 }
 
 // source returns an assembler file that defines one symbol, at the start of a unit.
@@ -117,7 +117,7 @@ func (b *bundle) Finish(m *port.Machine, config harness.Config, trailer func(har
 	if _, err := runtime.Assemble(); err != nil {
 		return err
 	}
-	if err := b.add("harness.S", source(m, "concord_main", runtime), 0o644); err != nil {
+	if err := b.fileSet.Add("harness.S", source(m, "concord_main", runtime), 0o644); err != nil {
 		return err
 	}
 
@@ -139,11 +139,11 @@ func (b *bundle) Finish(m *port.Machine, config harness.Config, trailer func(har
 		if name == "run.sh" {
 			mode = 0o755
 		}
-		if err := b.add(name, text.String(), mode); err != nil {
+		if err := b.fileSet.Add(name, text.String(), mode); err != nil {
 			return err
 		}
 	}
-	return b.finish()
+	return b.fileSet.Finish()
 }
 
 // shellQuote returns text as one word of a shell command.

@@ -2,9 +2,11 @@ package image
 
 import (
 	"errors"
+	"path/filepath"
 	"strings"
 
 	"github.com/concord-verify/concord/internal/harness"
+	"github.com/concord-verify/concord/internal/outfile"
 	"github.com/concord-verify/concord/internal/port"
 )
 
@@ -22,17 +24,17 @@ type Export interface {
 // static Linux executable; .tar, .tgz and .tar.gz are a source bundle in an
 // archive; anything else is a source bundle in a folder.
 func NewExport(path string, options BundleOptions) (Export, error) {
-	has := func(suffix string) bool { return strings.HasSuffix(strings.ToLower(path), suffix) }
+	isELF := strings.EqualFold(filepath.Ext(path), ".elf")
 	var files fileSet
 	var err error
 	switch {
-	case has(".elf") && options.OS == mac:
+	case isELF && options.OS == mac:
 		return nil, errors.New("macOS cannot run an ELF file; export a folder or a .tar")
-	case has(".elf"):
-		file, err := newDraft(path)
-		return &executable{draft: file}, err
-	case has(".tar") || has(".tgz") || has(".tar.gz"):
-		files, err = newArchive(path, !has(".tar"))
+	case isELF:
+		file, err := outfile.NewDraft(path)
+		return &executable{Draft: file}, err
+	case outfile.IsArchive(path):
+		files, err = outfile.NewArchive(path)
 	default:
 		files, err = newFolder(path)
 	}
@@ -41,7 +43,7 @@ func NewExport(path string, options BundleOptions) (Export, error) {
 
 // An executable is the Export that is one ELF file.
 type executable struct {
-	*draft
+	*outfile.Draft
 	modules []byte
 }
 
@@ -58,5 +60,5 @@ func (e *executable) Finish(m *port.Machine, config harness.Config, trailer func
 	if err != nil {
 		return err
 	}
-	return e.commit(0o755)
+	return e.Commit(0o755)
 }

@@ -1,10 +1,7 @@
 package batch
 
 import (
-	"archive/tar"
-	"bufio"
 	"cmp"
-	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
@@ -13,10 +10,10 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/concord-verify/concord/internal/outfile"
 	"github.com/concord-verify/concord/internal/textfile"
 	"github.com/concord-verify/concord/litmus"
 )
@@ -35,7 +32,7 @@ type store interface {
 	close() error
 }
 
-// An Output writes tests to a folder or an archive, while more are made.
+// An Output writes tests to a folder, an archive or a stream, while more are made.
 //
 // Making a file takes about as long as making its test, and a folder takes
 // only one new file at a time. So one goroutine does nothing but make
@@ -62,16 +59,24 @@ const (
 // Create opens a folder, making it if need be, or an archive if path ends in
 // .tar, .tgz or .tar.gz.
 func Create(path string) (*Output, error) {
-	o := &Output{printed: make(chan chan []file, tasksAhead)}
-	var err error
-	if zipped := strings.HasSuffix(path, ".tgz") || strings.HasSuffix(path, ".tar.gz"); zipped || strings.HasSuffix(path, ".tar") {
-		o.store, err = createArchive(path, zipped)
-	} else {
-		o.store, err = createFolder(path)
+	if outfile.IsArchive(path) {
+		file, err := outfile.NewArchive(path)
+		if err != nil {
+			return nil, err
+		}
+		return start(archive{file}), nil
 	}
-	if err != nil {
+	if err := os.MkdirAll(path, 0o777); err != nil {
 		return nil, textfile.PathError(path, err)
 	}
+	return start(folder(path)), nil
+}
+
+// Stream returns an Output that prints the tests one after another.
+func Stream(w io.Writer) *Output { return start(stream{w}) }
+
+func start(s store) *Output {
+	o := &Output{store: s, printed: make(chan chan []file, tasksAhead)}
 	o.writer, o.failed = errgroup.WithContext(context.Background())
 	o.writer.SetLimit(1 + tasksOpen)
 	o.writer.Go(func() error {
@@ -80,7 +85,7 @@ func Create(path string) (*Output, error) {
 		}
 		return nil
 	})
-	return o, nil
+	return o
 }
 
 // Index asks for an index of the tests, which begins with a comment.
@@ -95,7 +100,7 @@ func FileName(t *litmus.Test) string { return strings.ReplaceAll(t.Name, "/", "_
 // error of an earlier one.
 func (o *Output) Write(t *litmus.Test) error {
 	name := FileName(t)
-	if len(name) > maxFileName {
+	if _, unnamed := o.store.(stream); len(name) > maxFileName && !unnamed {
 		return fmt.Errorf("the name %.64s... is too long for a file; -num true or -name gives a short one", t.Name)
 	}
 	o.listed = append(append(o.listed, name...), '\n')
@@ -131,8 +136,6 @@ func (o *Output) Close() error {
 
 type folder string
 
-func createFolder(path string) (folder, error) { return folder(path), os.MkdirAll(path, 0o777) }
-
 // add uses system calls, since package os makes five more for each file to
 // prepare it for polling.
 func (f folder) add(files []file) func() error {
@@ -160,49 +163,34 @@ func (f folder) add(files []file) func() error {
 
 func (folder) close() error { return nil }
 
-type archive struct {
-	path    string
-	tar     *tar.Writer
-	made    time.Time
-	closers []func() error // innermost first
-}
+type archive struct{ *outfile.Archive }
 
-func createArchive(path string, zipped bool) (*archive, error) {
-	f, err := os.Create(path)
-	if err != nil {
-		return nil, err
-	}
-	buffer := bufio.NewWriterSize(f, 1<<16)
-	a := &archive{path: path, made: time.Now(), closers: []func() error{buffer.Flush, f.Close}}
-	var out io.Writer = buffer
-	if zipped {
-		zip := gzip.NewWriter(buffer)
-		out, a.closers = zip, append([]func() error{zip.Close}, a.closers...)
-	}
-	a.tar = tar.NewWriter(out)
-	return a, nil
-}
-
-func (a *archive) add(files []file) func() error {
+func (a archive) add(files []file) func() error {
 	var err error
 	for i := 0; i < len(files) && err == nil; i++ {
-		f := files[i]
-		if err = a.tar.WriteHeader(&tar.Header{Name: f.name, Mode: 0o644, Size: int64(len(f.text)), ModTime: a.made}); err == nil {
-			_, err = io.WriteString(a.tar, f.text)
-		}
+		err = a.Add(files[i].name, files[i].text, 0o644)
 	}
-	return func() error { return blame(a.path, err) }
+	return func() error { return err }
 }
 
-func (a *archive) close() error {
-	err := a.tar.Close()
-	for _, finish := range a.closers {
-		if later := finish(); err == nil {
-			err = later
-		}
-	}
-	return blame(a.path, err)
+func (a archive) close() error {
+	defer a.Discard()
+	return a.Finish()
 }
+
+// A stream takes the texts of files, one after another.
+type stream struct{ io.Writer }
+
+func (s stream) add(files []file) func() error {
+	var texts []byte
+	for _, f := range files {
+		texts = append(texts, f.text...)
+	}
+	_, err := s.Write(texts)
+	return func() error { return err }
+}
+
+func (stream) close() error { return nil }
 
 func blame(path string, err error) error {
 	if err == nil {
