@@ -58,9 +58,6 @@ func (c *comparer) run(ctx context.Context, args []string) (err error) {
 	if len(paths) == 0 || len(files) == 0 && (len(paths) == 1 || c.model.Name != "") {
 		return errors.New("compare needs two logs, or a log and the files of its tests; try `concord compare -help`")
 	}
-	if c.judge.Model, err = model.Load(c.model); err != nil {
-		return err
-	}
 	c.judge.Wide = c.style.Wide
 	subjects := slices.Collect(c.LoadAll(ctx, paths))
 	var errs []error
@@ -76,6 +73,12 @@ func (c *comparer) run(ctx context.Context, args []string) (err error) {
 			all = append(all, c.judge.Logs(reference, log))
 		}
 	} else {
+		if slices.ContainsFunc(subjects, (*logs.Log).IsOfDevice) {
+			c.model = c.model.ForDevices()
+		}
+		if c.judge.Model, err = model.Load(c.model); err != nil {
+			return err
+		}
 		var faults []error
 		c.judge.Tests, faults = c.LoadTests(ctx, files, subjects)
 		errs, paths = append(errs, faults...), slices.Insert(paths, 0, "model")

@@ -52,14 +52,14 @@ type Rules struct {
 // other, and returns the comparisons in the order of their names.
 func (rules Rules) Logs(reference, subject *Log) []Comparison {
 	var all []Comparison
-	paired, counted := make(map[*Result]bool, len(reference.byName)), false
+	paired := make(map[*Result]bool, len(reference.byName))
 	for _, r := range subject.Results() {
 		counterpart := reference.counterpart(r)
-		paired[counterpart], counted = true, counted || r.Counted
+		paired[counterpart] = true
 		all = append(all, rules.compare(counterpart, r))
 	}
 	references := reference.Results()
-	referenceCounted := slices.ContainsFunc(references, func(r *Result) bool { return r.Counted })
+	counted, referenceCounted := subject.IsOfDevice(), reference.IsOfDevice()
 	for i := range all {
 		if c := &all[i]; c.Reference == nil {
 			c.markAbsent(reference, !c.Subject.Counted && referenceCounted)
@@ -74,6 +74,16 @@ func (rules Rules) Logs(reference, subject *Log) []Comparison {
 	}
 	slices.SortStableFunc(all, func(a, b Comparison) int { return strings.Compare(a.Name, b.Name) })
 	return all
+}
+
+// IsOfDevice reports whether a log has a histogram, and not only a model's states.
+func (log *Log) IsOfDevice() bool {
+	for _, results := range log.byName {
+		if slices.ContainsFunc(results, func(r *Result) bool { return r.Counted }) {
+			return true
+		}
+	}
+	return false
 }
 
 // markAbsent records that a log lacks the test. A device need not run all

@@ -103,7 +103,13 @@ func (j *Judge) Log(ctx context.Context, log *Log) []Comparison {
 		if err != nil {
 			return Comparison{Name: r.Name, Subject: r, Verdict: Unjudged, Reason: err.Error()}
 		}
-		return j.compare(reference, subject)
+		// Hashes drift between releases, so tests are matched by name. But a
+		// test that may have changed is no ground to blame a device.
+		c := j.compare(reference, subject)
+		if byName := (Rules{IgnoreHashes: true, Wide: j.Wide}).compare(reference, subject); c.HashDiffers && byName.Verdict == Agree {
+			return byName
+		}
+		return c
 	}
 	all := slices.Collect(suite.Map(slices.Values(log.Results()), judge))
 	for _, name := range slices.Sorted(maps.Keys(j.Tests)) {

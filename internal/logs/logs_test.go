@@ -278,14 +278,14 @@ func TestBoardLog(t *testing.T) {
 		switch {
 		case c.Verdict == NotRun:
 		case c.Verdict == Agree:
-			agree++
+			if agree++; c.HashDiffers {
+				differing++
+			}
 		case c.Verdict != Unjudged || (tests[c.Name] == nil) != (c.Reason == errNoText.Error()):
 			t.Errorf("%s: %s, %s", c.Name, c.Verdict, c.Reason)
-		case c.HashDiffers:
-			differing++
 		}
 	}
-	if agree < 1390 || differing == 0 {
+	if agree < 1530 || differing == 0 {
 		t.Errorf("%d agree, and %d have another hash", agree, differing)
 	}
 }
