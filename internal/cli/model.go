@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -59,8 +59,9 @@ func (m *modeller) run(ctx context.Context, files []string) error {
 		}
 	}
 	// Small tests leave so little alive that collections would take a fifth of
-	// the time. Memory that is never touched spaces them out.
-	defer runtime.KeepAlive(make([]byte, 8<<20))
+	// the time. Space them out, as long as memory stays modest.
+	debug.SetGCPercent(400)
+	debug.SetMemoryLimit(160 << 20)
 
 	tests := func(yield func(answer) bool) {
 		for test, err := range m.selection.Load(files...) {

@@ -34,8 +34,8 @@ type task struct {
 }
 
 const (
-	nextWrite  = -1
-	pairedRead = -2 // the one that is atomic with the write placed last
+	nextWrite    = -1
+	earlierReads = -2 // those that lead up to the write placed last, in its thread
 )
 
 // fewLeaves is the size of a subtree that is quicker to walk than to check first.
@@ -101,7 +101,7 @@ func (s *searcher) plan() {
 func (s *searcher) planLocation(at *location, atomics bool) {
 	for left := len(at.writes); left > 1 || left == 1 && atomics; left-- {
 		if s.agenda = append(s.agenda, task{at, nextWrite, float64(left)}); atomics {
-			s.agenda = append(s.agenda, task{at, pairedRead, 1})
+			s.agenda = append(s.agenda, task{at, earlierReads, 1})
 		}
 	}
 	for _, r := range at.reads {
@@ -124,8 +124,9 @@ func (s *searcher) descend(depth int) error {
 	if r == nextWrite {
 		return s.tryWrites(depth, t.at)
 	}
-	if r == pairedRead {
-		r = s.partner(t.at)
+	next := depth + 1
+	if r == earlierReads {
+		r, next = s.earlierRead(t.at), depth
 	}
 	if r < 0 || s.source[r] != unread {
 		return s.descend(depth + 1)
@@ -135,7 +136,7 @@ func (s *searcher) descend(depth int) error {
 	}
 	for _, w := range s.candidates[r] {
 		s.read(r, w)
-		if err := s.descend(depth + 1); err != nil {
+		if err := s.descend(next); err != nil {
 			return err
 		}
 	}
@@ -168,11 +169,13 @@ func (s *searcher) tryWrites(depth int, at *location) error {
 	return nil
 }
 
-// partner returns the read that goes with the write placed last, or -1.
-func (s *searcher) partner(at *location) int {
+// earlierRead returns the last read with no source among those that come
+// before the write placed last in its thread, or -1. An atomic write leaves
+// its own read one source, and its value often hangs on the others.
+func (s *searcher) earlierRead(at *location) int {
 	w := at.writes[at.placed-1]
 	for _, r := range slices.Backward(at.reads) {
-		if r <= w && s.nodes[r].thread == s.nodes[w].thread && s.nodes[r].mode&s.nodes[w].mode&paired != 0 {
+		if r <= w && s.nodes[r].thread == s.nodes[w].thread && s.source[r] == unread {
 			return r
 		}
 	}

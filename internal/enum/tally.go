@@ -26,7 +26,7 @@ type Outcomes struct {
 }
 
 // Tally gathers the outcomes of all executions, or of the first alone. If the
-// search fails, it returns those so far with the error.
+// context ends, it returns those so far with the error.
 func (search Search) Tally(ctx context.Context, firstOnly bool) (o Outcomes, err error) {
 	s := searchers.Get().(*searcher)
 	defer s.close()
@@ -46,7 +46,9 @@ func (search Search) Tally(ctx context.Context, firstOnly bool) (o Outcomes, err
 		}
 		return err
 	})
-	s.tally.report(s.test, &o)
+	if err == nil || ctx.Err() != nil {
+		s.tally.report(s.test, &o)
+	}
 	return o, err
 }
 

@@ -50,6 +50,13 @@ func (s Space) Cyclic(r Bits) bool {
 	if s.Width == 1 {
 		return cyclicInWord(r)
 	}
+	if rows := len(r) / s.Width; rows <= 64 { // the other events lead nowhere
+		var narrow [64]uint64
+		for e := range rows {
+			narrow[e] = r[e*s.Width]
+		}
+		return cyclicInWord(narrow[:rows])
+	}
 	var fresh, onPath row
 	unseen := Space{len(r) / s.Width, (len(r)/s.Width + 63) / 64}.All(fresh[:])
 	for e := range len(r) / s.Width {

@@ -224,23 +224,15 @@ func (s Space) Range(room, r Bits) Bits {
 
 // Inverse turns each pair round.
 func (s Space) Inverse(room, r Bits) Bits {
-	room = room[:s.Size()]
-	clear(room)
-	if s.Width == 1 {
-		var rows uint64
-		for from, word := range r {
-			for rows |= word; word != 0; word &= word - 1 {
-				room[bits.TrailingZeros64(word)] |= 1 << (from & 63)
+	room = s.rowsFor(room, s.Range(room, r))
+	for from, start := 0, 0; start < len(r); from, start = from+1, start+s.Width {
+		for i, word := range r[start : start+s.Width] {
+			for ; word != 0; word &= word - 1 {
+				room[(i<<6+bits.TrailingZeros64(word))*s.Width+from>>6] |= 1 << (from & 63)
 			}
 		}
-		return room[:bits.Len64(rows)]
 	}
-	for from, start := 0, 0; start < len(r); from, start = from+1, start+s.Width {
-		for to := range r[start : start+s.Width].Members() {
-			room[to*s.Width+from>>6] |= 1 << (from & 63)
-		}
-	}
-	return s.Trim(room)
+	return room
 }
 
 // Sequence relates the ends of a pair of a that is followed by a pair of b.
