@@ -33,11 +33,7 @@ func (a *app) compareCommand() *cli.Command {
 	return &cli.Command{
 		Name: "compare", Usage: "hold logs against another log, as mcompare7 does, or against a model",
 		ArgsUsage: "REFERENCE LOG... | LOG... FILE|FOLDER|@INDEX...",
-		Flags: flags("", append([]option{
-			{"model cat", "NAME", "a .cat file or one of " + strings.Join(model.Names(), ", ") + " (default by architecture)", setText(&c.model.Name)},
-			{"I", "FOLDER", "look for .cat files in FOLDER", appendText(&c.model.Include)},
-			{"variant", "A,B", "variants of the model", appendWords(&c.model.Variants)},
-			{"unroll", "N", "how often the model lets a loop go round (default 2)", setCount(&c.model.Unroll, 0, 10_000)},
+		Flags: flags("", slices.Concat(modelChoice(&c.model), []option{
 			{"timeout", "TIME", "how long the model may take for each test (default 1m)", setDuration(&c.judge.Timeout)},
 			{"nohash", "", "take tests of one name to be the same, whatever their hashes", setBool(&c.judge.IgnoreHashes)},
 			{"v", "", "also list the states that a device never showed", setBool(&c.verbose)},
@@ -47,7 +43,7 @@ func (a *app) compareCommand() *cli.Command {
 			{"eq", "FILE", "write the names of those with the same", setText(&c.same)},
 			{"big", "BOOL", "", refuseUnless("true", "no test is left out for its size")},
 			{"mode", "WORD", "", refuseUnless("text", "the table is plain text")},
-		}, c.options()...)...),
+		}, c.options())...),
 		Action: func(ctx context.Context, cmd *cli.Command) error { return c.run(ctx, cmd.Args().Slice()) },
 	}
 }

@@ -48,18 +48,15 @@ func (o *modelOptions) flags() (list []cli.Flag) {
 	add := func(heading string, options ...option) {
 		o.all, list = append(o.all, options...), append(list, flags(heading, options...)...)
 	}
-	add("1. Which model",
-		option{"model cat", "NAME", "a .cat file, or one of " + strings.Join(model.Names(), ", ") + " (default: by architecture)", setText(&o.Name)},
-		option{"I set-libdir", "DIR", "look for .cat files here too", appendText(&o.Include)},
-		option{"variant", "A,B", "turn on variants of the model", appendWords(&o.Variants)},
+	add("1. Which model", append(modelChoice(&o.Options),
+		option{"set-libdir", "DIR", "", appendText(&o.Include)},
 		option{"skipchecks skipcheck", "A,B", "leave out these checks of the model", appendWords(&o.Skip)},
 		option{"through", "WHAT", "all or invalid: let no check reject; none (default)",
 			setFrom(&o.Through, map[string]bool{"all": true, "invalid": true, "none": false})},
 		option{"archcheck", "BOOL", "refuse a model of another architecture (default true)", setNot(&o.AnyArch)},
 		option{"conf", "FILE", "read flags from lines of the form `key value`", o.readConf},
-	)
+	)...)
 	add("2. How far to search",
-		option{"unroll", "N", "how often a loop may go round again (default 2)", setCount(&o.Unroll, 0, 10_000)},
 		option{"timeout", "TIME", "give up on a test after this long", o.setTimeout},
 		option{"speedcheck", "HOW", "true: only the executions that decide the condition; fast: only the first",
 			setFrom(&o.focus, map[string]model.Focus{"false": model.AllStates, "true": model.Witnesses, "fast": model.FirstWitness})},
@@ -86,6 +83,20 @@ func (o *modelOptions) flags() (list []cli.Flag) {
 	)
 	add("", inheritedModelOptions()...)
 	return list
+}
+
+// modelChoice returns the flags by which every command chooses a model. The
+// command may know further names for one.
+func modelChoice(m *model.Options, names ...string) []option {
+	addVariants := func(text string) error {
+		return errors.Join(litmus.CheckVariants(0, text), appendWords(&m.Variants)(text))
+	}
+	return []option{
+		{"model cat", "NAME", "a .cat file, or one of " + strings.Join(append(model.Names(), names...), ", ") + " (default: by architecture)", setText(&m.Name)},
+		{"I", "DIR", "look for .cat files here too", appendText(&m.Include)},
+		{"variant", "A,B", "turn on variants of the model", addVariants},
+		{"unroll", "N", fmt.Sprintf("how often the model lets a loop go round again (default %d)", model.DefaultUnroll), setCount(&m.Unroll, 0, 10_000)},
+	}
 }
 
 var eventKinds = map[string]enum.Kind{

@@ -68,13 +68,9 @@ func (o *runOptions) flags() (list []cli.Flag) {
 		option{"amo", "", "run RISC-V's lw.aq and sw.rl as AMOs, for a CPU without Zalasr", setBool(&o.compile.AMO)},
 	)
 	add("3. Which tests", selectionOptions(&o.selection)...)
-	add("4. Judging",
-		option{"model cat", "NAME", "none, a .cat file, or one of " + strings.Join(model.Names(), ", ") + " (default: by architecture)", setText(&o.model.Name)},
-		option{"I", "DIR", "look for .cat files here too", appendText(&o.model.Include)},
-		option{"variant", "A,B", "turn on variants of the model", o.addVariants},
-		option{"unroll", "N", "how often the model lets a loop go round again (default 2)", setCount(&o.model.Unroll, 0, 10_000)},
+	add("4. Judging", append(modelChoice(&o.model, "none"),
 		option{"timeout", "TIME", "how long the model may take for a test (default 10s)", setDuration(&o.timeout)},
-	)
+	)...)
 	add("5. Output",
 		option{"json", "", "print JSON Lines in place of litmus7's log", setBool(&o.json)},
 		option{"hexa", "", "print values in hexadecimal", setBool(&o.compile.Hex)},
@@ -167,10 +163,6 @@ func (o *runOptions) setAffinity(text string) error {
 
 func (o *runOptions) isJudging() bool {
 	return o.output == "" && !strings.EqualFold(o.model.Name, "none")
-}
-
-func (o *runOptions) addVariants(text string) error {
-	return errors.Join(litmus.CheckVariants(0, text), appendWords(&o.model.Variants)(text))
 }
 
 func (o *runOptions) setSeed(text string) error {
