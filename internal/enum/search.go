@@ -29,6 +29,9 @@ type Search struct {
 	Unroll int
 	// ReserveAll lets a store-exclusive succeed whatever its address.
 	ReserveAll bool
+	// TearPairs lets an exclusive load read two doublewords apart, unless the
+	// store that goes with it succeeds.
+	TearPairs bool
 	// Goal, if not nil, is what the final state must satisfy.
 	Goal *litmus.Check
 	// Waived, if not nil, names the rules that need not hold. Paths that end

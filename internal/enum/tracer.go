@@ -32,13 +32,17 @@ type tracer struct {
 	step        *litmus.Step
 	first       int32 // the first event of the instruction
 	loops       []place
-	reservation struct {
-		address datum
-		size    int
-	}
-	stopped bool
+	reservation reservation
+	stopped     bool
 
 	kept path // the memory of all finished paths
+}
+
+// A reservation is what an exclusive load leaves for a store.
+type reservation struct {
+	address datum
+	size    int // 0 if there is none
+	last    int // the event that is the load's last access
 }
 
 type choice struct{ taken, of int }

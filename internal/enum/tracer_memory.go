@@ -86,8 +86,18 @@ func (t *tracer) Update(at sem.Access, change func(sem.Value) (next, cond sem.Va
 
 // Reserve implements sem.Machine.
 func (t *tracer) Reserve(address sem.Value, size int) {
-	t.reservation.address, t.reservation.size = t.locate(address, size), size
+	last := len(t.events) - 1
+	for last > 0 && t.events[last].kind != Read {
+		last--
+	}
+	if t.reservation = (reservation{t.locate(address, size), size, last}); t.tears(t.reservation) {
+		t.events[last].mode &^= sem.Joined
+	}
 }
+
+// tears reports whether the halves of a load are atomic together only if its
+// store succeeds.
+func (t *tracer) tears(r reservation) bool { return t.options.TearPairs && r.size > 8 && !t.stopped }
 
 // Unreserve implements sem.Machine.
 func (t *tracer) Unreserve() { t.reservation.size = 0 }
@@ -99,8 +109,11 @@ func (t *tracer) Claim(address sem.Value, size int) sem.Value {
 	held, granted := t.reservation, false
 	if t.Unreserve(); held.size > 0 && t.Choose() {
 		d := t.locate(address, min(size, 8))
-		granted = t.options.ReserveAll || d == held.address && size == held.size ||
-			t.test.Test.Arch == litmus.RISCV && d.symbol == held.address.symbol
+		matches := d == held.address && size == held.size
+		granted = matches || t.options.ReserveAll || t.test.Test.Arch == litmus.RISCV && d.symbol == held.address.symbol
+		if matches && t.tears(held) {
+			t.events[held.last].mode |= sem.Joined
+		}
 		if !granted {
 			t.assume(0, true) // the other choice has this failure already
 		}

@@ -4,9 +4,10 @@ import "slices"
 
 // ForDevices returns the options for judging real devices. They allow what
 // the architectures permit and herd7 leaves out by default, so that no
-// correct device is blamed: a store-exclusive may succeed at another address
-// than that of its load.
+// correct device is blamed. A store-exclusive may succeed at another address
+// than that of its load, and an LDXP of X registers may read them apart unless
+// its STXP succeeds.
 func (o Options) ForDevices() Options {
-	o.Variants = append(slices.Clone(o.Variants), "lrscdiffok")
+	o.Variants = append(slices.Clone(o.Variants), "lrscdiffok", "tornpairs")
 	return o
 }

@@ -178,6 +178,8 @@ func applyVariant(search *enum.Search, variant string) error {
 	switch strings.ToLower(variant) {
 	case "lrscdiffok", "cu", "constrainedunpredictable":
 		search.ReserveAll = true
+	case "tornpairs":
+		search.TearPairs = true
 	case "acqrelasfence", "asl", "cutoff", "deps", "fullscdepend", "instr", "notweakpredicated", "oota",
 		"specialx0", "splittedrmw", "success", "switchdepscresult", "switchdepscwrite":
 		return &litmus.UnsupportedError{Feature: "other meanings of instructions", What: "variant " + variant}
