@@ -52,9 +52,6 @@ var registers = func() *isa.RegisterFile {
 // X returns the operand for the whole of register num.
 func X(num uint8) isa.Operand { return isa.R(num, 8) }
 
-// W returns the operand for the low half of register num.
-func W(num uint8) isa.Operand { return isa.R(num, 4) }
-
 // conditions names the condition codes by their encoding. The opposite of
 // each differs from it in the lowest bit.
 var conditions = []string{"EQ", "NE", "CS", "CC", "MI", "PL", "VS", "VC", "HI", "LS", "GE", "LT", "GT", "LE", "AL", "NV"}
