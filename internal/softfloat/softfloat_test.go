@@ -115,3 +115,20 @@ func TestHostAgreesWithIntegerPath(t *testing.T) {
 		}
 	}
 }
+
+func BenchmarkEval(b *testing.B) {
+	rng := rand.New(rand.NewPCG(7, 8))
+	var values [1024]uint64
+	for i := range values {
+		values[i] = math.Float64bits(rng.ExpFloat64())
+	}
+	for op, name := range []string{"Add", "Sub", "Mul", "Div", "Sqrt", "MulAdd"} {
+		for r, mode := range []string{"NearestEven", "TowardZero"} {
+			b.Run(name+"/"+mode, func(b *testing.B) {
+				for i := uint(0); b.Loop(); i++ {
+					Op(op).Eval(Double, Rounding(r), values[i%1024], values[(i+1)%1024], values[(i+2)%1024])
+				}
+			})
+		}
+	}
+}
