@@ -19,17 +19,19 @@ func (t *Test) Hash() string {
 	if i := slices.IndexFunc(t.Meta, func(m Meta) bool { return m.Key == "Hash" }); i >= 0 {
 		return t.Meta[i].Value
 	}
-	var parts string
-	if info := t.hashedMeta(); info != "" {
-		parts = digest(info)
+	digests, text := make([]byte, 0, 4*md5.Size), make([]byte, 0, 1024)
+	add := func(part []byte) {
+		sum := md5.Sum(part)
+		digests = append(digests, sum[:]...)
 	}
-	parts += digest(t.hashedInit()) + digest(t.hashedCode()) + digest(t.hashedLocations())
-	return hex.EncodeToString([]byte(digest(parts)))
-}
-
-func digest(text string) string {
-	sum := md5.Sum([]byte(text))
-	return string(sum[:])
+	if info := t.hashedMeta(); info != "" {
+		add([]byte(info))
+	}
+	add(t.hashedInit(text))
+	add(t.hashedCode(text))
+	add(t.hashedLocations(text))
+	sum := md5.Sum(digests)
+	return hex.EncodeToString(sum[:])
 }
 
 func (t *Test) hashedMeta() string {
@@ -69,72 +71,74 @@ func (a hashedRef) compare(b hashedRef) int {
 		cmp.Compare(a.name, b.name), cmp.Compare(a.index, b.index))
 }
 
-func (a hashedRef) String() string {
-	switch a.kind {
-	case Register:
-		return strconv.Itoa(a.thread) + ":" + a.name
-	case Element:
-		return fmt.Sprintf("%s[%d]", a.name, a.index)
+func (a hashedRef) append(text []byte) []byte {
+	if a.kind == Register {
+		text = append(strconv.AppendInt(text, int64(a.thread), 10), ':')
 	}
-	return a.name
+	if text = append(text, a.name...); a.kind == Element {
+		return appendIndex(text, a.index)
+	}
+	return text
 }
 
+// A hashedItem is a location, with its item if that is of the initial state.
 type hashedItem struct {
 	ref  hashedRef
-	text string
+	init *Init
 }
 
-// joinSorted lists the first text of each location, in the order of locations.
-func joinSorted(items []hashedItem) string {
+// appendSorted lists the first item of each location, in the order of locations.
+func appendSorted(text []byte, items []hashedItem) []byte {
 	slices.SortStableFunc(items, func(a, b hashedItem) int { return a.ref.compare(b.ref) })
-	texts := make([]string, 0, 16)
-	for _, item := range slices.CompactFunc(items, func(a, b hashedItem) bool { return a.ref == b.ref }) {
-		texts = append(texts, item.text)
-	}
-	return strings.Join(texts, "; ")
-}
-
-func (t *Test) hashedInit() string {
-	items := make([]hashedItem, 0, len(t.Init))
-	for _, item := range t.Init {
-		ref := t.hashedRef(item.Ref)
-		text := item.Type.prefix() + ref.String()
-		switch {
-		case item.Length > 0:
-			text += fmt.Sprintf("[%d]", item.Length)
-		case len(item.Values) == 0:
-			text += "=0"
-		case item.Values[0].Kind == Number:
-			text += "=" + item.Values[0].written()
-		case item.Values[0].Kind == CodeAddress:
-			text += fmt.Sprintf("=%d:%s", item.Values[0].Thread, item.Values[0].Name)
-		default:
-			text += "=" + item.Values[0].Format(asWritten, false)
+	for i, item := range slices.CompactFunc(items, func(a, b hashedItem) bool { return a.ref == b.ref }) {
+		if i > 0 {
+			text = append(text, "; "...)
 		}
-		items = append(items, hashedItem{ref, text})
+		text = item.append(text)
 	}
-	return joinSorted(items)
+	return text
 }
 
-func (t *Test) hashedLocations() string {
+func (h hashedItem) append(text []byte) []byte {
+	item := h.init
+	if item == nil {
+		return h.ref.append(text)
+	}
+	switch text = h.ref.append(append(text, item.Type.prefix()...)); {
+	case item.Length > 0:
+		return appendIndex(text, item.Length)
+	case len(item.Values) == 0:
+		return append(text, "=0"...)
+	case item.Values[0].Kind == Number:
+		return item.Values[0].append(append(text, '='))
+	case item.Values[0].Kind == CodeAddress:
+		return appendAll(text, "=", strconv.Itoa(item.Values[0].Thread), ":", item.Values[0].Name)
+	}
+	return item.Values[0].Value.append(append(text, '='), asWritten, false)
+}
+
+func (t *Test) hashedInit(text []byte) []byte {
+	items := make([]hashedItem, 0, 16)
+	for i := range t.Init {
+		items = append(items, hashedItem{t.hashedRef(t.Init[i].Ref), &t.Init[i]})
+	}
+	return appendSorted(text, items)
+}
+
+func (t *Test) hashedLocations(text []byte) []byte {
 	items := make([]hashedItem, 0, 8)
 	for ref := range t.shownRefs() {
-		hashed := t.hashedRef(*ref)
-		items = append(items, hashedItem{hashed, hashed.String()})
+		items = append(items, hashedItem{ref: t.hashedRef(*ref)})
 	}
-	return joinSorted(items)
+	return appendSorted(text, items)
 }
 
-func (t *Test) hashedCode() string {
+func (t *Test) hashedCode(text []byte) []byte {
 	threads := t.Threads
 	if slices.ContainsFunc(threads, Thread.HasLabels) {
 		threads = renumberLabels(threads)
 	}
-	columns := make([][]string, len(threads))
-	for i, thread := range threads {
-		columns[i] = t.cells(thread, isa.Hash)
-	}
-	return tabulate(columns)
+	return t.appendCode(text, threads, isa.Hash)
 }
 
 // renumberLabels returns a copy whose labels are L00, L01 and so on.

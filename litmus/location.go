@@ -37,27 +37,43 @@ type Ref struct {
 }
 
 // Format returns the location's canonical name, as logs print it.
-func (l Location) Format(arch Arch) string {
+func (l Location) Format(arch Arch) string { return string(l.append(make([]byte, 0, 32), arch)) }
+
+func (l Location) append(text []byte, arch Arch) []byte {
 	if l.Kind == Memory {
-		return "[" + l.Name + "]"
+		return appendAll(text, "[", l.Name, "]")
 	}
-	return Ref{Location: l}.written(arch)
+	return Ref{Location: l}.append(text, arch)
+}
+
+// owner returns the thread that is written before the location, or AnyThread.
+func (l Location) owner() int {
+	if l.Kind == Register || l.Kind == Symbolic {
+		return l.Thread
+	}
+	return AnyThread
 }
 
 // written returns the location as its file has it.
-func (r Ref) written(arch Arch) string {
+func (r Ref) written(arch Arch) string { return string(r.append(nil, arch)) }
+
+func (r Ref) append(text []byte, arch Arch) []byte {
+	if r.owner() != AnyThread {
+		text = append(strconv.AppendInt(text, int64(r.Thread), 10), ':')
+	}
 	switch r.Kind {
 	case Register:
-		return strconv.Itoa(r.Thread) + ":" + r.registerName(arch)
+		return append(text, r.registerName(arch)...)
 	case Symbolic:
-		if r.Thread == AnyThread {
-			return "%" + r.Name
-		}
-		return strconv.Itoa(r.Thread) + ":%" + r.Name
+		return appendAll(text, "%", r.Name)
 	case Element:
-		return r.Name + "[" + strconv.Itoa(r.Index) + "]"
+		return appendIndex(append(text, r.Name...), r.Index)
 	}
-	return r.Name
+	return append(text, r.Name...)
+}
+
+func appendIndex(text []byte, index int) []byte {
+	return append(strconv.AppendInt(append(text, '['), int64(index), 10), ']')
 }
 
 func (r Ref) registerName(arch Arch) string {

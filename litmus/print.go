@@ -1,130 +1,125 @@
 package litmus
 
 import (
-	"fmt"
+	"bytes"
 	"strconv"
-	"strings"
 
 	"github.com/concord-verify/concord/internal/isa"
 )
 
 // String returns the test as a file. Parsing it gives a test with the same
 // meaning and the same hash.
-func (t *Test) String() string {
-	var b strings.Builder
-	fmt.Fprintf(&b, "%s %s\n", t.Arch, t.Name)
+func (t *Test) String() string { return string(t.Append(nil)) }
+
+// Append adds the text that String returns.
+func (t *Test) Append(text []byte) []byte {
+	text = appendAll(text, t.Arch.String(), " ", t.Name, "\n")
 	if t.Doc != "" {
-		fmt.Fprintf(&b, "\"%s\"\n", t.Doc)
+		text = appendAll(text, `"`, t.Doc, "\"\n")
 	}
 	for _, m := range t.Meta {
-		fmt.Fprintf(&b, "%s=%s\n", m.Key, m.Value)
+		text = appendAll(text, m.Key, "=", m.Value, "\n")
 	}
-	b.WriteString(t.Body())
-	return b.String()
+	return t.appendBody(text)
 }
 
 // Body returns the file from its initial state on.
-func (t *Test) Body() string {
-	var b strings.Builder
-	b.WriteString("{")
-	group := ""
-	for _, item := range t.Init {
-		// The items of one thread share a line, as do those of memory.
-		text := item.written(t.Arch)
-		if owner := text[:strings.IndexByte(text, ':')+1] + " "; owner != group {
-			group = owner
-			b.WriteString("\n")
-		}
-		b.WriteString(" " + t.initText(item) + ";")
-	}
-	b.WriteString("\n}\n")
+func (t *Test) Body() string { return string(t.appendBody(nil)) }
 
-	columns := make([][]string, len(t.Threads))
-	for i, thread := range t.Threads {
-		columns[i] = append([]string{"P" + strconv.Itoa(i)}, t.cells(thread, isa.Litmus)...)
-	}
-	b.WriteString(tabulate(columns) + "\n")
-
-	if len(t.Locations) > 0 {
-		b.WriteString("locations [")
-		for _, shown := range t.Locations {
-			b.WriteString(strings.TrimSpace(shown.written(t.Arch)+" "+shown.Type.prefix()) + "; ")
-		}
-		b.WriteString("]\n")
-	}
-	if t.Filter != nil {
-		fmt.Fprintf(&b, "filter (%s)\n", t.Filter.format(t.atomText))
-	}
-	fmt.Fprintf(&b, "%s (%s)\n", t.Quantifier, t.Cond.format(t.atomText))
-	return b.String()
-}
-
-func (t *Test) initText(item Init) string {
-	text := item.Type.prefix() + item.written(t.Arch)
-	if item.Length > 0 {
-		text += "[" + strconv.Itoa(item.Length) + "]"
-	}
-	if len(item.Values) > 0 {
-		text += "=" + formatList(item.Values, item.Length > 0, Literal.written)
+func appendAll(text []byte, parts ...string) []byte {
+	for _, part := range parts {
+		text = append(text, part...)
 	}
 	return text
 }
 
-func (t *Test) atomText(p *Prop) string {
-	left := p.Left.written(t.Arch)
+func (t *Test) appendBody(text []byte) []byte {
+	text = append(text, '{')
+	for i := range t.Init {
+		// The items of one thread share a line, as do those of memory.
+		if i == 0 || t.Init[i].owner() != t.Init[i-1].owner() {
+			text = append(text, '\n')
+		}
+		text = append(t.appendInit(append(text, ' '), &t.Init[i]), ';')
+	}
+	text = append(t.appendCode(append(text, "\n}\n"...), t.Threads, isa.Litmus), '\n')
+
+	if len(t.Locations) > 0 {
+		text = append(text, "locations ["...)
+		for _, shown := range t.Locations {
+			text = append(bytes.TrimRight(appendAll(shown.append(text, t.Arch), " ", shown.Type.prefix()), " "), "; "...)
+		}
+		text = append(text, "]\n"...)
+	}
+	if t.Filter != nil {
+		text = append(t.Filter.append(append(text, "filter ("...), Not, t.appendAtom), ")\n"...)
+	}
+	return append(t.Cond.append(appendAll(text, t.Quantifier.String(), " ("), Not, t.appendAtom), ")\n"...)
+}
+
+func (t *Test) appendInit(text []byte, item *Init) []byte {
+	text = item.append(append(text, item.Type.prefix()...), t.Arch)
+	if item.Length > 0 {
+		text = appendIndex(text, item.Length)
+	}
+	if len(item.Values) > 0 {
+		text = appendList(append(text, '='), item.Values, item.Length > 0, Literal.append)
+	}
+	return text
+}
+
+func (t *Test) appendAtom(text []byte, p *Prop) []byte {
 	if p.Left.Kind == Memory && !p.Array {
-		left = p.Left.Format(t.Arch)
+		text = p.Left.Location.append(text, t.Arch)
+	} else {
+		text = p.Left.append(text, t.Arch)
 	}
-	switch {
+	switch text = append(text, '='); {
 	case p.Op == Equals:
-		return left + "=" + formatList(p.Values, p.Array, Literal.written)
+		return appendList(text, p.Values, p.Array, Literal.append)
 	case p.Right.Kind == Memory:
-		return left + "=" + p.Right.Format(t.Arch)
+		return p.Right.Location.append(text, t.Arch)
 	case p.Right.Kind == Element:
-		return left + "=*" + p.Right.written(t.Arch)
+		text = append(text, '*')
 	}
-	return left + "=" + p.Right.written(t.Arch)
+	return p.Right.append(text, t.Arch)
 }
 
-// cells prints each step of a thread.
-func (t *Test) cells(thread Thread, style isa.Style) []string {
-	cells := make([]string, len(thread))
-	for i, step := range thread {
-		if step.IsLabel() {
-			cells[i] = step.Label + ":"
-		} else {
-			cells[i] = t.Arch.Set().Format(step.Instr, style)
+// appendCode lays threads side by side, each padded to its widest cell. Only
+// files have the row that names them.
+func (t *Test) appendCode(text []byte, threads []Thread, style isa.Style) []byte {
+	type column struct{ start, end, width int }
+	cells, columns, rows, set := make([]string, 0, 64), make([]column, 0, 8), 0, t.Arch.Set()
+	for id, thread := range threads {
+		c := column{start: len(cells)}
+		if style == isa.Litmus {
+			cells = append(cells, "P"+strconv.Itoa(id))
 		}
-	}
-	return cells
-}
-
-// tabulate lays columns side by side, each padded to its widest cell.
-func tabulate(columns [][]string) string {
-	widths, rows, sum := make([]int, len(columns)), 0, 0
-	for i, column := range columns {
-		rows = max(rows, len(column))
-		for _, cell := range column {
-			widths[i] = max(widths[i], len(cell))
+		for i := range thread {
+			if step := &thread[i]; step.IsLabel() {
+				cells = append(cells, step.Label+":")
+			} else {
+				cells = append(cells, set.Format(step.Instr, style))
+			}
 		}
-		sum += widths[i]
+		for _, cell := range cells[c.start:] {
+			c.width = max(c.width, len(cell))
+		}
+		c.end = len(cells)
+		columns, rows = append(columns, c), max(rows, c.end-c.start)
 	}
-	var b strings.Builder
-	b.Grow(rows * (3*len(widths) + 1 + sum))
 	for row := range rows {
-		for i, column := range columns {
-			if i > 0 {
-				b.WriteByte('|')
+		for _, c := range columns {
+			end := len(text) + c.width + 2
+			if text = append(text, ' '); c.start+row < c.end {
+				text = append(text, cells[c.start+row]...)
 			}
-			cell := ""
-			if row < len(column) {
-				cell = column[row]
+			for len(text) < end {
+				text = append(text, ' ')
 			}
-			b.WriteByte(' ')
-			b.WriteString(cell)
-			b.WriteString(strings.Repeat(" ", widths[i]-len(cell)+1))
+			text = append(text, '|')
 		}
-		b.WriteString(";\n")
+		text = append(text[:len(text)-1], ";\n"...)
 	}
-	return b.String()
+	return text
 }

@@ -1,9 +1,6 @@
 package litmus
 
-import (
-	"iter"
-	"strings"
-)
+import "iter"
 
 // An Op is the operator at the top of a proposition.
 type Op uint8
@@ -67,49 +64,43 @@ func (p *Prop) clone() *Prop {
 	return &c
 }
 
-// format prints p with the fewest parentheses that logs use.
-func (p *Prop) format(atom func(*Prop) string) string {
-	var b strings.Builder
-	p.write(&b, Not, atom)
-	return b.String()
-}
-
-func (p *Prop) write(b *strings.Builder, above Op, atom func(*Prop) string) {
+// append adds p, as an operand of the operator above, with the fewest
+// parentheses that logs use. Below Not it needs none.
+func (p *Prop) append(text []byte, above Op, atom func([]byte, *Prop) []byte) []byte {
 	switch {
 	case p.Op >= Equals:
-		b.WriteString(atom(p))
+		return atom(text, p)
 	case p.Op == Not:
-		b.WriteString("not (")
-		p.Args[0].write(b, Not, atom)
-		b.WriteByte(')')
+		return append(p.Args[0].append(append(text, "not ("...), Not, atom), ')')
 	case len(p.Args) == 0:
-		b.WriteString([...]string{And: "true", Or: "false"}[p.Op])
-	default:
-		if bare := above == Not || above == p.Op || above == Or && p.Op == And; !bare {
-			b.WriteByte('(')
-			defer b.WriteByte(')')
+		return append(text, [...]string{And: "true", Or: "false"}[p.Op]...)
+	case above != Not && above != p.Op && (above != Or || p.Op != And):
+		return append(p.append(append(text, '('), Not, atom), ')')
+	}
+	for i, arg := range p.Args {
+		if i > 0 {
+			text = append(text, [...]string{And: ` /\ `, Or: ` \/ `, Implies: " => "}[p.Op]...)
 		}
-		for i, arg := range p.Args {
-			if i > 0 {
-				b.WriteString([...]string{And: ` /\ `, Or: ` \/ `, Implies: " => "}[p.Op])
-			}
-			if i == 0 && p.Op == Implies && arg.Op == Implies {
-				arg.write(b, And, atom) // => groups to the right, so this needs parentheses
-			} else {
-				arg.write(b, p.Op, atom)
-			}
+		if i == 0 && p.Op == Implies && arg.Op == Implies {
+			text = arg.append(text, And, atom) // => groups to the right, so this needs parentheses
+		} else {
+			text = arg.append(text, p.Op, atom)
 		}
 	}
+	return text
 }
 
-// formatList prints one value, or an array of them in braces.
-func formatList[T any](values []T, array bool, format func(T) string) string {
+// appendList adds one value, or an array of them in braces.
+func appendList(text []byte, values []Literal, array bool, add func(Literal, []byte) []byte) []byte {
 	if !array {
-		return format(values[0])
+		return add(values[0], text)
 	}
-	texts := make([]string, len(values))
+	text = append(text, '{')
 	for i, v := range values {
-		texts[i] = format(v)
+		if i > 0 {
+			text = append(text, ',')
+		}
+		text = add(v, text)
 	}
-	return "{" + strings.Join(texts, ",") + "}"
+	return append(text, '}')
 }

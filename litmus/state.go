@@ -109,22 +109,24 @@ func CompareValues(a, b Value) int {
 
 // FormatCondition prints the quantified condition as logs do.
 func (p *Program) FormatCondition(hex bool) string {
-	arch := p.Test.Arch
-	return p.Test.Quantifier.String() + " (" + p.cond.format(func(atom *Prop) string {
-		if atom.Op == Same {
-			return atom.Left.Format(arch) + "=" + atom.Right.Format(arch)
+	value := func(l Literal, text []byte) []byte {
+		if l.Kind == Address {
+			l.Int *= int64(p.Memory[p.Variable(l.Name)].Type.Size)
 		}
-		left := atom.Left.Format(arch)
+		return l.Value.append(text, asWritten, hex)
+	}
+	text := appendAll(make([]byte, 0, 128), p.Test.Quantifier.String(), " (")
+	return string(append(p.cond.append(text, Not, func(text []byte, atom *Prop) []byte {
 		if atom.Array {
-			left = atom.Left.Name
+			text = append(text, atom.Left.Name...)
+		} else {
+			text = atom.Left.Location.append(text, p.Test.Arch)
 		}
-		return left + "=" + formatList(atom.Values, atom.Array, func(l Literal) string {
-			if l.Kind == Address {
-				l.Int *= int64(p.Memory[p.Variable(l.Name)].Type.Size)
-			}
-			return l.Format(asWritten, hex)
-		})
-	}) + ")"
+		if text = append(text, '='); atom.Op == Same {
+			return atom.Right.Location.append(text, p.Test.Arch)
+		}
+		return appendList(text, atom.Values, atom.Array, value)
+	}), ')'))
 }
 
 // observe lists the cells of a state and binds the propositions to them.

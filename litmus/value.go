@@ -58,15 +58,15 @@ func (v Value) symbol() string {
 	return v.Name
 }
 
-// written returns the literal as its file has it.
-func (l Literal) written() string {
+// append adds the literal as its file has it.
+func (l Literal) append(text []byte) []byte {
 	switch {
 	case l.Spelling != "":
-		return l.Spelling
+		return append(text, l.Spelling...)
 	case l.Kind == Address && l.Int != 0:
-		return fmt.Sprintf("%s[%d]", l.Name, l.Int)
+		return appendIndex(append(text, l.Name...), int(l.Int))
 	}
-	return l.Format(asWritten, false)
+	return l.Value.append(text, asWritten, false)
 }
 
 // asWritten is the type that cuts nothing from a number.

@@ -53,7 +53,7 @@ func (m *Maker) One(s cycle.Sequence, name string) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	t, err := m.Test(c)
+	t, err := new(compile.Compiler).Test(c, &m.Options)
 	if err != nil {
 		return Result{}, err
 	}
@@ -129,12 +129,14 @@ func (s *Summary) FormatRelaxed() string {
 // A Set makes tests that all differ, in their cycles and in their names.
 type Set struct {
 	*Maker
-	// Emit takes each test. An error from it ends the set.
+	// Emit takes each test, which is valid until it returns. An error from it
+	// ends the set.
 	Emit func(Result) error
 	// Explain, if set, is told why each lost cycle makes no test.
 	Explain func(error)
 	Summary
 
+	compiler compile.Compiler
 	rejected []cycle.Sequence
 	seen     map[string]struct{}
 	numbers  map[string]int // the tests so far of each family
@@ -228,7 +230,7 @@ func (s *Set) make(edges cycle.Sequence, name string) (Result, bool) {
 	if _, repeat := s.seen[string(s.key)]; repeat && !s.Rotations || slices.ContainsFunc(s.rejected, c.Contains) {
 		return Result{}, false
 	}
-	t, err := s.Test(c)
+	t, err := s.compiler.Test(c, &s.Options)
 	var loss *Loss
 	if _, unsupported := errors.AsType[*litmus.UnsupportedError](err); unsupported {
 		loss = &s.Unsupported

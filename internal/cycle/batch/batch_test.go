@@ -26,7 +26,11 @@ func collect(t *testing.T, arch litmus.Arch) (*Set, *[]*litmus.Test) {
 	if m.Vocabulary, err = cycle.NewVocabulary(arch, 4, cycle.Unmixed); err != nil {
 		t.Fatal(err)
 	}
-	return NewSet(m, func(r Result) error { *tests = append(*tests, r.Test); return nil }), tests
+	return NewSet(m, func(r Result) error {
+		kept, err := litmus.Parse(FileName(r.Test), r.Append(nil))
+		*tests = append(*tests, kept)
+		return err
+	}), tests
 }
 
 func suiteOf(t *testing.T, arch litmus.Arch, extensions ...string) []*litmus.Test {

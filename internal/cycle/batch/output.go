@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sync/errgroup"
@@ -28,30 +29,43 @@ const maxFileName = 255
 type store interface {
 	// add makes files, and returns the rest of the work of writing them,
 	// which may go on while more are added.
-	add(files []file) (finish func() error)
+	add(files *task) (finish func() error)
 	close() error
 }
 
 // An Output writes tests to a folder, an archive or a stream, while more are made.
 //
-// Making a file takes about as long as making its test, and a folder takes
-// only one new file at a time. So one goroutine does nothing but make
-// files, and others print the tests and fill the files.
+// Making a file takes longer than making its test, and a folder takes only one
+// new file at a time. So one goroutine does nothing but make files, and others
+// fill them.
 type Output struct {
 	store   store
 	listed  []byte // the lines of the index
 	comment string // with which it begins; empty if there is to be none
-	pending []*litmus.Test
-	printed chan chan []file // in order
+	pending *task
+	printed chan *task
+	spare   sync.Pool // of tasks that are done
 	writer  *errgroup.Group
 	failed  context.Context
 }
 
-type file struct{ name, text string }
+// A task is some files that are written together.
+type task struct {
+	names []string
+	texts []byte // of one file after another
+	ends  []int  // of each text
+}
+
+// all yields the name and the text of each file.
+func (t *task) all(yield func(string, []byte) bool) {
+	for i, start := 0, 0; i < len(t.names) && yield(t.names[i], t.texts[start:t.ends[i]]); i++ {
+		start = t.ends[i]
+	}
+}
 
 // Tests are printed some at a time, and some tasks ahead of the writer.
 const (
-	testsPerTask = 16
+	testsPerTask = 32
 	tasksAhead   = 16
 	tasksOpen    = 3 // whose files are made but not yet written
 )
@@ -76,12 +90,17 @@ func Create(path string) (*Output, error) {
 func Stream(w io.Writer) *Output { return start(stream{w}) }
 
 func start(s store) *Output {
-	o := &Output{store: s, printed: make(chan chan []file, tasksAhead)}
+	o := &Output{store: s, pending: new(task), printed: make(chan *task, tasksAhead)}
+	o.spare.New = func() any { return new(task) }
 	o.writer, o.failed = errgroup.WithContext(context.Background())
 	o.writer.SetLimit(1 + tasksOpen)
 	o.writer.Go(func() error {
-		for task := range o.printed {
-			o.writer.Go(o.store.add(<-task))
+		for t := range o.printed {
+			finish := o.store.add(t)
+			o.writer.Go(func() error {
+				defer o.spare.Put(t)
+				return finish()
+			})
 		}
 		return nil
 	})
@@ -96,40 +115,31 @@ func (o *Output) Index(comment string) {
 // FileName returns the name of the file of a test.
 func FileName(t *litmus.Test) string { return strings.ReplaceAll(t.Name, "/", "_") + ".litmus" }
 
-// Write adds a test, which must not change afterwards. It may return the
-// error of an earlier one.
+// Write adds a test. It may return the error of an earlier one.
 func (o *Output) Write(t *litmus.Test) error {
 	name := FileName(t)
 	if _, unnamed := o.store.(stream); len(name) > maxFileName && !unnamed {
 		return fmt.Errorf("the name %.64s... is too long for a file; -num true or -name gives a short one", t.Name)
 	}
 	o.listed = append(append(o.listed, name...), '\n')
-	if o.pending = append(o.pending, t); len(o.pending) == testsPerTask {
-		o.flush()
+	p := o.pending
+	p.texts = t.Append(p.texts)
+	if p.names, p.ends = append(p.names, name), append(p.ends, len(p.texts)); len(p.names) == testsPerTask {
+		o.printed <- p
+		p = o.spare.Get().(*task)
+		o.pending, *p = p, task{p.names[:0], p.texts[:0], p.ends[:0]}
 	}
 	return context.Cause(o.failed)
 }
 
-func (o *Output) flush() {
-	tests, task := o.pending, make(chan []file, 1)
-	o.pending = make([]*litmus.Test, 0, testsPerTask)
-	go func() {
-		files := make([]file, len(tests))
-		for i, t := range tests {
-			files[i] = file{FileName(t), t.String()}
-		}
-		task <- files
-	}()
-	o.printed <- task
-}
-
 // Close finishes the tests, and then writes the index.
 func (o *Output) Close() error {
-	o.flush()
+	o.printed <- o.pending
 	close(o.printed)
 	err := o.writer.Wait()
 	if err == nil && o.comment != "" {
-		err = o.store.add([]file{{IndexName, o.comment + string(o.listed)}})()
+		index := append([]byte(o.comment), o.listed...)
+		err = o.store.add(&task{[]string{IndexName}, index, []int{len(index)}})()
 	}
 	return errors.Join(err, o.store.close())
 }
@@ -138,20 +148,20 @@ type folder string
 
 // add uses system calls, since package os makes five more for each file to
 // prepare it for polling.
-func (f folder) add(files []file) func() error {
-	fills := make([]func() error, len(files))
-	for i, file := range files {
-		path := filepath.Join(string(f), file.name)
+func (f folder) add(files *task) func() error {
+	fills := make([]func() error, 0, len(files.names))
+	for name, text := range files.all {
+		path := string(f) + string(filepath.Separator) + name
 		fd, err := syscall.Open(path, syscall.O_WRONLY|syscall.O_CREAT|syscall.O_TRUNC|syscall.O_CLOEXEC, 0o666)
-		fills[i] = func() error {
+		fills = append(fills, func() error {
 			if err == nil {
-				for text, n := []byte(file.text), 0; len(text) > 0 && err == nil; text = text[max(n, 0):] {
+				for n := 0; len(text) > 0 && err == nil; text = text[max(n, 0):] {
 					n, err = syscall.Write(fd, text)
 				}
 				err = cmp.Or(err, syscall.Close(fd))
 			}
 			return blame(path, err)
-		}
+		})
 	}
 	return func() (err error) {
 		for _, fill := range fills {
@@ -165,10 +175,12 @@ func (folder) close() error { return nil }
 
 type archive struct{ *outfile.Archive }
 
-func (a archive) add(files []file) func() error {
+func (a archive) add(files *task) func() error {
 	var err error
-	for i := 0; i < len(files) && err == nil; i++ {
-		err = a.Add(files[i].name, files[i].text, 0o644)
+	for name, text := range files.all {
+		if err = a.Add(name, string(text), 0o644); err != nil {
+			break
+		}
 	}
 	return func() error { return err }
 }
@@ -181,12 +193,8 @@ func (a archive) close() error {
 // A stream takes the texts of files, one after another.
 type stream struct{ io.Writer }
 
-func (s stream) add(files []file) func() error {
-	var texts []byte
-	for _, f := range files {
-		texts = append(texts, f.text...)
-	}
-	_, err := s.Write(texts)
+func (s stream) add(files *task) func() error {
+	_, err := s.Write(files.texts)
 	return func() error { return err }
 }
 

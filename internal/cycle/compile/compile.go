@@ -3,10 +3,10 @@
 package compile
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"strconv"
-	"strings"
 
 	"github.com/concord-verify/concord/internal/cycle"
 	"github.com/concord-verify/concord/litmus"
@@ -58,10 +58,19 @@ type Options struct {
 var ErrNotPinned = errors.New("no final state tells this cycle from an execution in plain order, " +
 	"as its writes hide or commute with each other; an observer thread may (-obs force)")
 
-// Test returns the test of a cycle. It has no name yet, and its metadata holds
-// the hints that help to run it.
-func (o *Options) Test(c cycle.Cycle) (*litmus.Test, error) {
-	p := &plan{Options: o}
+// A Compiler makes one test after another in the same memory. Its zero value
+// is ready for use.
+type Compiler struct {
+	plan    plan
+	emitter emitter
+}
+
+// Test returns the test of a cycle, which is valid until the next call. It has
+// no name yet, and its metadata holds the hints that help to run it.
+func (compiler *Compiler) Test(c cycle.Cycle, o *Options) (*litmus.Test, error) {
+	p := &compiler.plan
+	p.Options, p.locations, p.threads = o, p.locations[:0], p.threads[:0]
+	p.release()
 	p.link(c)
 	if err := p.lay(); err != nil {
 		return nil, err
@@ -71,7 +80,7 @@ func (o *Options) Test(c cycle.Cycle) (*litmus.Test, error) {
 		return nil, err
 	}
 	unpinned := p.pin()
-	t, err := p.emit()
+	t, err := compiler.emitter.emit(p)
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +115,7 @@ func (p *plan) lay() error {
 // hints returns the Prefetch and Com lines: which lines each thread should
 // have in its cache, and the edge by which it reaches the next thread.
 func (p *plan) hints() ([]litmus.Meta, error) {
-	var prefetch, coms []string
+	prefetch, coms := make([]byte, 0, 64), make([]byte, 0, 32)
 	for id, thread := range p.threads {
 		if thread[0].in == nil {
 			continue
@@ -116,23 +125,26 @@ func (p *plan) hints() ([]litmus.Meta, error) {
 			last = thread[len(thread)-2]
 		}
 		if first.location != last.location {
-			owner, touch := strconv.Itoa(id)+":", "=T"
+			touch := "=T,"
 			if last.dir == cycle.Write {
-				touch = "=W"
+				touch = "=W,"
 			}
-			prefetch = append(prefetch, owner+first.location.name+"=F", owner+last.location.name+touch)
+			for _, hint := range [...][2]string{{first.location.name, "=F,"}, {last.location.name, touch}} {
+				prefetch = append(strconv.AppendInt(prefetch, int64(id), 10), ':')
+				prefetch = append(append(prefetch, hint[0]...), hint[1]...)
+			}
 		}
 		com, err := last.exit()
 		if err != nil {
 			return nil, err
 		}
-		coms = append(coms, com.String())
+		coms = append(append(coms, com.String()...), ' ')
 	}
-	meta := make([]litmus.Meta, 0, 8)
-	if prefetch != nil {
-		meta = append(meta, litmus.Meta{Key: "Prefetch", Value: strings.Join(prefetch, ",")})
+	if p.meta = p.meta[:0]; len(prefetch) > 0 {
+		p.meta = append(p.meta, litmus.Meta{Key: "Prefetch", Value: string(prefetch[:len(prefetch)-1])})
 	}
-	return append(meta, litmus.Meta{Key: "Com", Value: strings.Join(coms, " ")}), nil
+	p.meta = append(p.meta, litmus.Meta{Key: "Com", Value: string(bytes.TrimSpace(coms))})
+	return p.meta, nil
 }
 
 // exit returns the relation that the edge out of a stands for.

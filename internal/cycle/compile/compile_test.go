@@ -31,7 +31,7 @@ func (o *Options) parse(edges string) (*litmus.Test, error) {
 	if err != nil {
 		return nil, err
 	}
-	return o.Test(c)
+	return new(Compiler).Test(c, o)
 }
 
 // A referee checks what every generated test promises.

@@ -40,7 +40,8 @@ type binding struct {
 // An emitter gives a plan its instructions, registers and condition.
 type emitter struct {
 	*plan
-	test     *litmus.Test
+	test     litmus.Test
+	cond     litmus.Prop
 	table    *isa.Table
 	bindings []binding
 	labels   int
@@ -50,7 +51,9 @@ type emitter struct {
 	id      int
 	code    litmus.Thread
 	free    []uint8
+	taken   int // of free
 	scratch [2]isa.Operand
+	on      source
 	flushed int // lines that only a flush names
 }
 
@@ -60,9 +63,12 @@ const (
 	scratchStatus
 )
 
-func (p *plan) emit() (*litmus.Test, error) {
-	e := &emitter{plan: p, table: p.Arch.Set().Table()}
-	e.test = &litmus.Test{Arch: p.Arch, Cond: &litmus.Prop{Op: litmus.And}, Init: make([]litmus.Init, 0, len(p.accesses))}
+func (e *emitter) emit(p *plan) (*litmus.Test, error) {
+	*e = emitter{
+		plan: p, table: p.Arch.Set().Table(), bindings: e.bindings[:0], free: e.free,
+		test: litmus.Test{Arch: p.Arch, Cond: &e.cond, Init: e.test.Init[:0], Threads: e.test.Threads[:0]},
+		cond: litmus.Prop{Op: litmus.And, Args: e.cond.Args[:0]},
+	}
 	var m machine
 	switch p.Arch {
 	case litmus.AArch64:
@@ -84,16 +90,15 @@ func (p *plan) emit() (*litmus.Test, error) {
 			e.require(variable, l.final())
 		}
 	}
-	for id, thread := range p.threads {
-		e.id = id
-		e.thread(m, thread)
+	for e.id = 0; e.id < len(p.threads) && e.err == nil; e.id++ {
+		e.thread(m, p.threads[e.id])
 	}
 	e.finish()
-	return e.test, e.err
+	return &e.test, e.err
 }
 
 func (e *emitter) thread(m machine, accesses []*access) {
-	e.code, e.scratch, e.flushed = make(litmus.Thread, 0, 3*len(accesses)), [2]isa.Operand{}, 0
+	e.code, e.scratch, e.taken, e.flushed = e.steps.room(4*len(accesses)), [2]isa.Operand{}, 0, 0
 	e.free = slices.DeleteFunc(append(e.free[:0], e.Arch.Set().Registers().Free...), func(reg uint8) bool {
 		return slices.ContainsFunc(e.bindings, func(b binding) bool { return b.reg == reg })
 	})
@@ -117,7 +122,7 @@ func (e *emitter) thread(m machine, accesses []*access) {
 		var value isa.Operand
 		switch {
 		case a.update() == nil && !suits:
-			e.failf("the annotation %s does not suit the %s at the end of %s", a.Name, [...]string{cycle.Write: "write", cycle.Read: "read"}[a.dir], a.in)
+			e.err = cmp.Or(e.err, error(&unsuited{a.Name, a.dir, *a.in}))
 			return
 		case a.update() == nil || a.dir == cycle.Read:
 			value = m.access(a, on)
@@ -126,12 +131,24 @@ func (e *emitter) thread(m machine, accesses []*access) {
 			e.requireIn(value, a.expected())
 		}
 		if on = nil; a.out != nil && a.out.Kind == cycle.Dependent {
-			on = &source{a.out.Dependency, value}
+			on, e.on = &e.on, source{a.out.Dependency, value}
 		} else if a.out != nil && a.out.Kind == cycle.Fenced {
 			e.fence(a.out.Fence, a.next)
 		}
 	}
 	e.test.Threads = append(e.test.Threads, e.code)
+}
+
+// An unsuited is an annotation that no instruction has for its access. Searches
+// meet many, so the message is made only when it is wanted.
+type unsuited struct {
+	name string
+	dir  cycle.Dir
+	in   cycle.Edge
+}
+
+func (u *unsuited) Error() string {
+	return fmt.Sprintf("the annotation %s does not suit the %s at the end of %s", u.name, [...]string{cycle.Write: "write", cycle.Read: "read"}[u.dir], u.in)
 }
 
 // inserted writes the fences that stand before a.
@@ -143,7 +160,7 @@ func (e *emitter) inserted(a *access) {
 
 // fence writes a fence that stands before the access next.
 func (e *emitter) fence(f *cycle.Fence, next *access) {
-	var args []isa.Operand
+	args := make([]isa.Operand, 0, 2)
 	for _, option := range f.Options {
 		args = append(args, isa.Word(option))
 	}
@@ -161,7 +178,7 @@ func (e *emitter) fence(f *cycle.Fence, next *access) {
 
 // finish puts the initial state in order and gives the test its question.
 func (e *emitter) finish() {
-	t := e.test
+	t := &e.test
 	slices.SortFunc(t.Init, func(a, b litmus.Init) int {
 		return cmp.Or(cmp.Compare(b.Kind, a.Kind), cmp.Compare(a.Thread, b.Thread), cmp.Compare(a.Reg, b.Reg), cmp.Compare(a.Name, b.Name))
 	})
@@ -184,7 +201,7 @@ func (e *emitter) failf(format string, args ...any) {
 
 // add appends an instruction to the thread.
 func (e *emitter) add(mnemonic string, args ...isa.Operand) {
-	in, err := e.table.Match(mnemonic, args...)
+	in, err := e.table.Match(mnemonic, e.operands.keep(args...)...)
 	if err != nil {
 		e.failf("%s has no instruction for an access of the cycle: %w", e.Arch, err)
 	}
@@ -201,13 +218,12 @@ func (e *emitter) place(label isa.Operand) { e.code = append(e.code, litmus.Step
 
 // fresh returns a register that the thread has not used.
 func (e *emitter) fresh(size int) isa.Operand {
-	if len(e.free) == 0 {
+	if e.taken == len(e.free) {
 		e.failf("P%d needs more registers than %s has", e.id, e.Arch)
 		return isa.R(0, size)
 	}
-	reg := e.free[0]
-	e.free = e.free[1:]
-	return isa.R(reg, size)
+	e.taken++
+	return isa.R(e.free[e.taken-1], size)
 }
 
 func (e *emitter) scratchRegister(use, size int) isa.Operand {
@@ -224,7 +240,7 @@ func (e *emitter) bound(value litmus.Literal, size int) isa.Operand {
 		i, e.bindings = len(e.bindings), append(e.bindings, binding{value.Value, e.fresh(size).Reg.Num})
 	}
 	reg := isa.R(e.bindings[i].reg, size)
-	e.declare(e.register(reg)).Values = []litmus.Literal{value}
+	e.declare(e.register(reg)).Values = e.literals.keep(value)
 	return reg
 }
 
@@ -249,7 +265,7 @@ func (e *emitter) number(value int64) []litmus.Literal {
 	if e.Hex {
 		literal.Spelling = "0x" + strconv.FormatInt(value, 16)
 	}
-	return []litmus.Literal{literal}
+	return e.literals.keep(literal)
 }
 
 func (e *emitter) register(reg isa.Operand) litmus.Location {
@@ -261,14 +277,14 @@ func (e *emitter) register(reg isa.Operand) litmus.Location {
 func (e *emitter) declare(l litmus.Location) *litmus.Init {
 	i := slices.IndexFunc(e.test.Init, func(item litmus.Init) bool { return item.Location == l })
 	if i < 0 {
-		i, e.test.Init = len(e.test.Init), append(e.test.Init, litmus.Init{Ref: litmus.Ref{Location: l}, Values: make([]litmus.Literal, 1)})
+		i, e.test.Init = len(e.test.Init), append(e.test.Init, litmus.Init{Ref: litmus.Ref{Location: l}, Values: e.literals.keep(litmus.Literal{})})
 	}
 	return &e.test.Init[i]
 }
 
 // require adds to the condition that a location ends with a value.
 func (e *emitter) require(l litmus.Location, value int64) {
-	e.test.Cond.Args = append(e.test.Cond.Args, &litmus.Prop{Op: litmus.Equals, Left: litmus.Ref{Location: l}, Values: e.number(value)})
+	e.cond.Args = append(e.cond.Args, e.props.add(litmus.Prop{Op: litmus.Equals, Left: litmus.Ref{Location: l}, Values: e.number(value)}))
 }
 
 // requireIn is require for a register, which takes the type of the locations

@@ -43,14 +43,16 @@ func (l *location) final() int64 { return l.accesses[len(l.accesses)-1].new }
 // A plan is a test before it has instructions.
 type plan struct {
 	*Options
+	memory
 	accesses  []access // in the order of the cycle
 	locations []*location
 	threads   [][]*access // those of observers come first
+	meta      []litmus.Meta
 }
 
 // link makes the ring of accesses between the edges.
 func (p *plan) link(c cycle.Cycle) {
-	p.accesses = make([]access, 0, len(c))
+	p.accesses = p.accesses[:0]
 	var fences []*cycle.Fence
 	for i := range c {
 		if e := &c[i]; e.Kind == cycle.Insert {
@@ -121,10 +123,10 @@ func (p *plan) locate() (*access, error) {
 	}
 
 	var l *location
-	ring := make([]*access, 0, len(p.accesses))
+	ring := p.lists.room(len(p.accesses))
 	for a, start := first, 0; len(ring) < len(p.accesses); a = a.next {
 		if a == first || a.in.Moves {
-			l, start = &location{name: locationName(len(p.locations))}, len(ring)
+			l, start = p.variables.add(location{name: locationName(len(p.locations)), writes: p.lists.room(2)}), len(ring)
 			p.locations = append(p.locations, l)
 		}
 		ring = append(ring, a)
@@ -163,11 +165,14 @@ func locationName(i int) string {
 
 // A tooManyWrites says that the condition could not give the order of the
 // writes to a location.
-type tooManyWrites struct{ *location }
+type tooManyWrites struct {
+	name  string
+	count int
+}
 
 func (e tooManyWrites) Error() string {
-	count := fmt.Sprint(len(e.writes))
-	if len(e.writes) == 3 {
+	count := fmt.Sprint(e.count)
+	if e.count == 3 {
 		count = "three"
 	}
 	return fmt.Sprintf("the cycle has %s writes to one location (%s), and a final value shows only which came last; "+
@@ -182,7 +187,7 @@ func (p *plan) checkLocations() error {
 			return fmt.Errorf("the cycle has more than the limit of %d writes to one location", maxWrites)
 		}
 		if most > 0 && len(l.writes) > most && !p.Observe {
-			return tooManyWrites{l}
+			return tooManyWrites{l.name, len(l.writes)}
 		}
 		for i, w := range l.writes {
 			if u := w.update(); u != nil && u.Blind && slices.ContainsFunc(l.writes[:i], func(v *access) bool { return v.update() == u && v.Part == w.Part }) {
@@ -202,7 +207,7 @@ func (p *plan) split(first *access) error {
 			first = leaving
 		}
 	}
-	ring := make([]*access, 0, len(p.accesses))
+	ring := p.lists.room(len(p.accesses))
 	for a, start := first, 0; len(ring) < len(p.accesses); a = a.next {
 		if ring = append(ring, a); crosses(a) || a.next == first {
 			p.threads, start = append(p.threads, slices.Clip(ring[start:])), len(ring)
