@@ -25,6 +25,9 @@ type Search struct {
 	Compile func(mixed bool) (*cat.Program, error)
 	// Registers says whether the model sees register events.
 	Registers bool
+	// Causal says that the model keeps each location coherent, and each write
+	// after the reads that decide whether and where it happens.
+	Causal bool
 	// Unroll is how often a thread may jump back to one place.
 	Unroll int
 	// ReserveAll lets a store-exclusive succeed whatever its address.
@@ -77,12 +80,9 @@ func (s *searcher) run(ctx context.Context, search Search, visit func(*Execution
 	s.Search, s.ctx, s.visit, s.test = search, ctx, visit, &s.numbers
 	s.primitives = primitives[search.Program.Test.Arch]()
 	s.test.reset(search.Program)
-	s.tracer.reset(s.test, &s.Search)
 	s.paths, s.threads = resized(s.paths, len(search.Program.Threads)), resized(s.threads, len(search.Program.Threads))
-	for id := range s.paths {
-		if s.paths[id], err = s.tracer.appendPaths(ctx, s.paths[id][:0], id); err != nil {
-			return nil, err
-		}
+	if err = s.tracer.trace(ctx, s.paths, s.test, &s.Search); err != nil {
+		return nil, err
 	}
 	if err = s.combine(0, nil, nil, &cut); err == ErrStop {
 		err = nil

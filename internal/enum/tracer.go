@@ -2,6 +2,7 @@ package enum
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -14,7 +15,7 @@ import (
 // Limits on the paths of a test, which keep it within about 100 MB.
 const (
 	maxPathLength = 1 << 14 // events, and instructions
-	maxTraced     = 1 << 20 // events and terms on all paths
+	maxTraced     = 1 << 19 // events and terms on all paths
 )
 
 // A tracer is the sem.Machine that lists the paths of a thread. It runs the
@@ -22,6 +23,8 @@ const (
 type tracer struct {
 	test    *test
 	options *Search
+	writers []int // of each variable; nil if loads are not forwarded
+	thread  int
 	path
 	choices []choice
 	made    int // of choices, in this run
@@ -55,15 +58,43 @@ type registerState struct {
 	writer int32 // its event plus one
 }
 
-func (t *tracer) reset(test *test, options *Search) {
-	t.test, t.options, t.zero = test, options, sem.Reg(test.Test.Arch.Set().Registers().Zero)
-	t.kept.events, t.kept.terms, t.kept.constraints = t.kept.events[:0], t.kept.terms[:0], t.kept.constraints[:0]
+// A tooManyWays is the thread whose paths pass a limit.
+type tooManyWays int
+
+func (thread tooManyWays) Error() string {
+	return fmt.Sprintf("P%d has too many ways through its code; try a lower -unroll", int(thread))
 }
 
-// appendPaths adds the paths of a thread.
-func (t *tracer) appendPaths(ctx context.Context, paths []path, thread int) ([]path, error) {
+// trace fills in the paths of each thread.
+func (t *tracer) trace(ctx context.Context, paths [][]path, test *test, options *Search) (err error) {
+	t.test, t.options, t.zero, t.writers = test, options, sem.Reg(test.Test.Arch.Set().Registers().Zero), nil
+	if !options.Causal {
+		return t.traceOnce(ctx, paths, maxTraced)
+	}
+	err = t.traceOnce(ctx, paths, fewTraced)
+	if _, again := errors.AsType[tooManyWays](err); again {
+		for t.writers = slices.Repeat([]int{noWriter}, len(test.Memory)); again; {
+			err, again = t.traceOnce(ctx, paths, maxTraced), false
+			for thread := 0; thread < len(paths) && err == nil; thread++ {
+				again = t.noteWriters(thread, paths[thread]) || again
+			}
+		}
+	}
+	return err
+}
+
+func (t *tracer) traceOnce(ctx context.Context, paths [][]path, limit int) (err error) {
+	t.kept.events, t.kept.terms, t.kept.constraints = t.kept.events[:0], t.kept.terms[:0], t.kept.constraints[:0]
+	for t.thread = 0; t.thread < len(paths) && err == nil; t.thread++ {
+		paths[t.thread], err = t.appendPaths(ctx, paths[t.thread][:0], limit)
+	}
+	return err
+}
+
+// appendPaths adds the paths of the thread in hand.
+func (t *tracer) appendPaths(ctx context.Context, paths []path, limit int) ([]path, error) {
 	for t.choices = t.choices[:0]; ; t.choices[len(t.choices)-1].taken++ {
-		t.run(thread)
+		t.run()
 		p := t.path
 		p.events, p.terms = keep(&t.kept.events, p.events), keep(&t.kept.terms, p.terms)
 		p.constraints = keep(&t.kept.constraints, p.constraints)
@@ -75,8 +106,8 @@ func (t *tracer) appendPaths(ctx context.Context, paths []path, thread int) ([]p
 		switch {
 		case len(t.choices) == 0:
 			return paths, nil
-		case len(t.kept.events)+len(t.kept.terms) > maxTraced:
-			return nil, textfile.Errorf(t.test.Test.File, 0, "P%d has too many ways through its code; try a lower -unroll", thread)
+		case len(t.kept.events)+len(t.kept.terms) > limit:
+			return nil, &textfile.Error{File: t.test.Test.File, Err: tooManyWays(t.thread)}
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
 		}
@@ -89,18 +120,18 @@ func keep[E any](store *[]E, items []E) []E {
 	return (*store)[len(*store)-len(items):]
 }
 
-func (t *tracer) run(thread int) {
+func (t *tracer) run() {
 	t.path = path{events: t.events[:0], terms: append(t.terms[:0], term{}), constraints: t.constraints[:0]}
 	t.made, t.loops, t.stopped, t.registers = 0, t.loops[:0], false, [sem.Regs]registerState{}
 	t.Unreserve()
-	for r, v := range t.test.Registers[thread] {
+	for r, v := range t.test.Registers[t.thread] {
 		t.registers[r].term = t.constant(t.test.datum(v))
 	}
-	t.at = place{thread, 0}
+	t.at = place{t.thread, 0}
 	for count := 0; !t.stopped && t.at.index < len(t.test.code[t.at.thread].steps); count++ {
 		t.step, t.first = t.test.code[t.at.thread].steps[t.at.index], int32(len(t.events))
 		if max(count, len(t.events)) > maxPathLength {
-			t.failf("P%d runs for longer than the limit of %d steps", thread, maxPathLength)
+			t.failf("P%d runs for longer than the limit of %d steps", t.thread, maxPathLength)
 			break
 		}
 		t.next = place{t.at.thread, t.at.index + 1}
@@ -174,17 +205,6 @@ func (t *tracer) SetReg(r sem.Reg, v sem.Value) {
 		t.emit(event{kind: WriteRegister, reg: r, stored: h.term, data: h.from})
 		t.registers[r] = registerState{h.term, h.late, int32(len(t.events))}
 	}
-}
-
-// CSR implements sem.Machine.
-func (t *tracer) CSR(number uint16) sem.Value {
-	t.failf("%w", &isa.UnsupportedError{Feature: isa.SystemRegisters, What: fmt.Sprintf("%#x", number)})
-	return 0
-}
-
-// Trap implements sem.Machine.
-func (t *tracer) Trap(cause sem.Cause) {
-	t.failf("%w", &isa.UnsupportedError{Feature: isa.Faults, What: string(cause)})
 }
 
 // Fence implements sem.Machine.

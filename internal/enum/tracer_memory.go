@@ -59,8 +59,12 @@ func (t *tracer) Load(from sem.Access) sem.Value {
 		return 0
 	}
 	last := len(t.events) - 1
-	t.events[last].loaded = t.add(term{kind: loaded, a: termID(last)})
-	return handle{t.events[last].loaded, self, true}.pack()
+	value, known := t.forwarded()
+	if !known {
+		value = t.add(term{kind: loaded, a: termID(last)})
+	}
+	t.events[last].loaded = value
+	return handle{value, self, true}.pack()
 }
 
 // Store implements sem.Machine.

@@ -75,7 +75,8 @@ type Model struct {
 
 type source struct {
 	*cat.Model
-	title string
+	title  string
+	causal bool // it is known to be as [enum.Search.Causal] says
 }
 
 // checkSkips refuses to skip nothing in a built-in model, whose checks do not
@@ -119,7 +120,7 @@ func Load(options Options) (*Model, error) {
 func (m *Model) read(name, title string) (*source, error) {
 	if b, ok := builtIns[strings.ReplaceAll(strings.ToLower(name), "-", "")]; ok {
 		file, err := cat.BuiltIn(b.file)
-		return &source{file, b.title}, err
+		return &source{file, b.title, true}, err
 	}
 	if _, err := os.Stat(name); err != nil && filepath.Ext(name) == "" {
 		return nil, fmt.Errorf("unknown model %q; name a .cat file or one of %s", name, strings.Join(Names(), ", "))
@@ -131,7 +132,7 @@ func (m *Model) read(name, title string) (*source, error) {
 	if !file.BuiltIn() {
 		title = ""
 	}
-	return &source{file, cmp.Or(title, file.Path)}, nil
+	return &source{file, cmp.Or(title, file.Path), title != ""}, nil
 }
 
 // Name returns what messages call the model for an architecture.
@@ -155,6 +156,7 @@ func (m *Model) search(p *litmus.Program) (enum.Search, error) {
 	}
 	variants := test.Variants()
 	search := enum.Search{Program: p, Registers: s.Registers, Unroll: m.options.Unroll}
+	search.Causal = s.causal && !m.options.Through && len(m.options.Skip) == 0
 	search.Compile = func(mixed bool) (*cat.Program, error) { return m.compile(s, test.Arch, mixed, variants) }
 	for _, variant := range slices.Concat(variants, m.options.Variants) {
 		if err := applyVariant(&search, variant); err != nil {
