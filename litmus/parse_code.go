@@ -34,11 +34,14 @@ func (p *parser) code() {
 func (p *parser) header() {
 	for more := true; more; more = p.take("|") {
 		name := "P" + strconv.Itoa(len(p.test.Threads))
+		if ahead := p.source; strings.HasSuffix(ahead.word(), ".F") {
+			p.unsupported(isa.Faults, "the handler "+p.word())
+		}
 		if !p.keyword(name) {
 			p.expected("the thread name " + name)
 		}
-		if p.at(".F") || p.at(":") {
-			p.unsupported(isa.Faults, "handler or annotated thread "+name)
+		if p.at(":") {
+			p.unsupported(isa.Faults, "the annotated thread "+name)
 		}
 		if p.test.Threads = append(p.test.Threads, nil); len(p.test.Threads) > MaxThreads {
 			p.failf("the test has more than the limit of %d threads", MaxThreads)
