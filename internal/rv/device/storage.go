@@ -1,0 +1,98 @@
+package device
+
+import (
+	"encoding/binary"
+	"io"
+	"maps"
+)
+
+// PageSize is the unit in which a Storage holds changes.
+const PageSize = 4096
+
+// Storage is the contents of a disk, a ROM or a small RAM: changed pages over
+// an image that is never written.
+type Storage struct {
+	size  uint64
+	image io.ReaderAt // nil for zeros
+	pages map[uint64]*page
+}
+
+type page struct {
+	data  [PageSize]byte
+	owner *Storage // nil once a clone shares the page
+}
+
+// NewStorage returns size bytes, which start as the image, if any, and then zeros.
+func NewStorage(size uint64, image io.ReaderAt) *Storage {
+	return &Storage{size, image, map[uint64]*page{}}
+}
+
+// Size returns the number of bytes.
+func (s *Storage) Size() uint64 { return s.size }
+
+// Clone returns a copy, which shares the pages until either side writes them.
+func (s *Storage) Clone() *Storage {
+	for _, p := range s.pages {
+		p.owner = nil
+	}
+	return &Storage{s.size, s.image, maps.Clone(s.pages)}
+}
+
+func (s *Storage) holds(offset uint64, length int) bool {
+	return offset <= s.size && uint64(length) <= s.size-offset
+}
+
+// Read fills data, and reports false if it is out of range or the image cannot be read.
+func (s *Storage) Read(offset uint64, data []byte) bool {
+	if !s.holds(offset, len(data)) {
+		return false
+	}
+	for len(data) > 0 {
+		piece := data[:min(len(data), PageSize-int(offset%PageSize))]
+		if p := s.pages[offset/PageSize]; p != nil {
+			copy(piece, p.data[offset%PageSize:])
+		} else if clear(piece); s.image != nil {
+			if _, err := s.image.ReadAt(piece, int64(offset)); err != nil && err != io.EOF {
+				return false
+			}
+		}
+		offset, data = offset+uint64(len(piece)), data[len(piece):]
+	}
+	return true
+}
+
+// Write is the reverse of Read.
+func (s *Storage) Write(offset uint64, data []byte) bool {
+	if !s.holds(offset, len(data)) {
+		return false
+	}
+	for len(data) > 0 {
+		p := s.pages[offset/PageSize]
+		if start := offset &^ (PageSize - 1); p == nil || p.owner != s {
+			p = &page{owner: s}
+			if !s.Read(start, p.data[:min(PageSize, s.size-start)]) {
+				return false
+			}
+			s.pages[offset/PageSize] = p
+		}
+		n := copy(p.data[offset%PageSize:], data)
+		offset, data = offset+uint64(n), data[n:]
+	}
+	return true
+}
+
+// A Bank is a ROM or a RAM on the bus.
+type Bank struct {
+	Storage  *Storage
+	ReadOnly bool
+}
+
+func (b Bank) Load(offset uint64, size int) (uint64, bool) {
+	var data [8]byte
+	ok := b.Storage.Read(offset, data[:size])
+	return binary.LittleEndian.Uint64(data[:]), ok
+}
+
+func (b Bank) Store(offset uint64, size int, value uint64) bool {
+	return !b.ReadOnly && b.Storage.Write(offset, binary.LittleEndian.AppendUint64(nil, value)[:size])
+}
