@@ -172,6 +172,9 @@ func (p *parser) variable() string {
 	if ahead := p.source; ahead.at("(") && featureOfFunction[strings.ToLower(name)] != "" {
 		p.unsupported(featureOfFunction[strings.ToLower(name)], name+"(...)")
 	}
+	if strings.HasPrefix(name, "pte_") || strings.HasPrefix(name, "phy_") { // older spellings of PTE(x) and PA(x)
+		p.unsupported(isa.PageTables, name)
+	}
 	return name
 }
 

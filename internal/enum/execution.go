@@ -40,7 +40,7 @@ func (x *Execution) start() {
 		for _, r := range at.reads {
 			x.source[r], x.candidates[r] = unread, append(x.candidates[r][:0], at.initialWrite)
 			for _, w := range at.writes {
-				if !x.nodes[r].leadsTo(&x.nodes[w]) {
+				if !x.leadsTo(&x.nodes[r], &x.nodes[w]) {
 					x.candidates[r] = append(x.candidates[r], w)
 				}
 			}

@@ -55,9 +55,23 @@ var initialWrite = &event{kind: Write}
 
 // leadsTo reports whether a read is a write, or is one that its own
 // instruction does first. It then cannot read from the write.
-func (r *node) leadsTo(w *node) bool {
-	return r.thread == w.thread && r.first == w.first &&
-		(r.event == w.event || w.mode&sem.Ordered != 0 || w.data>>(r.index-int(r.first))&1 != 0)
+func (l *layout) leadsTo(r, w *node) bool {
+	if r.thread != w.thread || r.first != w.first {
+		return false
+	}
+	in := l.threads[w.thread].throughPicks(w.event)
+	return r.event == w.event || w.mode&sem.Ordered != 0 || in>>(r.index-int(r.first))&1 != 0
+}
+
+// throughPicks returns what the data of an event comes from, directly or by a pick.
+func (t *thread) throughPicks(e *event) inputs {
+	in := e.data
+	for j := range e.data.of(e) {
+		if t.events[j].kind == Pick {
+			in |= t.events[j].data
+		}
+	}
+	return in
 }
 
 type location struct {

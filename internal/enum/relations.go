@@ -189,12 +189,7 @@ func (l *layout) port(set rel.Bits, data bool) {
 	for _, n := range l.nodes[:l.accesses] {
 		t, in := &l.threads[n.thread], n.address
 		if data {
-			in = n.data
-			for j := range n.data.of(n.event) {
-				if t.events[j].kind == Pick {
-					in |= t.events[j].data
-				}
-			}
+			in = t.throughPicks(n.event)
 		}
 		for j := range in.of(n.event) {
 			if t.events[j].kind == ReadRegister {

@@ -66,8 +66,8 @@ func riscvPrimitives() []primitive {
 }
 
 func arm64Primitives() []primitive {
-	all := slices.Concat(commonPrimitives(), fences(arm64.Fences()), never(false, `S T AF DB SVC MMU Translation AccessFlag Permission
-		TagCheck EXC-ENTRY EXC-RET TLBI TLBIIS TLBInXS DC.CVAU IC.IALLU IC.IALLUIS IC.IVAU`))
+	all := slices.Concat(commonPrimitives(), fences(arm64.Fences()), never(false, `S AF DB SVC MMU Translation AccessFlag Permission
+		TagCheck TLBIIS TLBInXS DC.CVAU IC.IALLU IC.IALLUIS IC.IVAU`))
 	for name, mode := range map[string]sem.Mode{
 		"A": sem.Acquire, "Q": sem.AcquirePC, "L": sem.Release, "EX": sem.Exclusive, "NoRet": sem.NoReturn, "NT": sem.NonTemporal,
 	} {
@@ -86,8 +86,9 @@ func commonPrimitives() []primitive {
 			return x.space.Inverse(room, x.space.Trim(pick(x.dependencies.follow(&x.layout))))
 		})
 	}
-	return slices.Concat(never(false, "NExp SPEC SPURIOUS FAULT CutOff"), never(true, "control success tst"), []primitive{
-		ofKind("M", Memory), ofKind("R", Read), ofKind("W", Write), ofKind("F", Fence),
+	const absent = "NExp SPEC SPURIOUS CutOff T GCS TLBI FAULT FAULT-RD FAULT-WR EXC-ENTRY EXC-RET"
+	return slices.Concat(never(false, absent), never(true, "control success tst"), []primitive{
+		ofKind("M", Memory), ofKind("R", Read), ofKind("W", Write), ofKind("F", Fence), ofKind("no-loc", Fence|Branch|Pick),
 		ofKind("B", Branch|Pick), ofKind("BCC", Branch), ofKind("PRED", Pick), ofMode("X", sem.Atomic, sem.Atomic),
 		fixed("IW", false, func(l *layout, set rel.Bits) { span{l.accesses, l.memory()}.addTo(set) }),
 
