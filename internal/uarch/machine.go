@@ -1,0 +1,125 @@
+// Package uarch simulates a multicore chip: out-of-order x86-TSO cores with
+// private L1s, a shared L2 in tiles, memory, and a mesh that reorders
+// messages. The caches follow the tables of package protocol, and hold the
+// data that loads return.
+//
+// The simulation is driven by events, and one seed fixes all of it.
+package uarch
+
+import (
+	"math/bits"
+	"math/rand/v2"
+
+	"github.com/concord-verify/concord/internal/uarch/protocol"
+	"github.com/concord-verify/concord/internal/uarch/uop"
+)
+
+// A Machine is one chip. Its caches and timestamps carry over from run to run
+// and from test to test. After any error it is of no further use.
+type Machine struct {
+	// Observe, if it is set, is called before each transition.
+	Observe func(Transition)
+	// Coverage counts the transitions since the machine was made.
+	Coverage Coverage
+
+	mesh
+	design   *protocol.Design
+	config   Config
+	random   rand.PCG
+	cores    []core
+	l1s, l2s []cache
+	lines    map[uint64]*line
+	blank    message
+
+	program   *uop.Program
+	variables []variable
+	threads   []*core
+	written   []*line
+	execution Execution
+
+	running    int // cores
+	transients int // entries
+	budget     int // of operations
+	wraps      int
+	err        error
+}
+
+// New returns a machine with empty caches. It only reads the design, which
+// machines may share.
+func New(design *protocol.Design, config Config, seed uint64) *Machine {
+	m := &Machine{
+		Coverage: NewCoverage(design), design: design, config: config, random: *rand.NewPCG(seed, 0), lines: map[uint64]*line{},
+		cores: make([]core, config.Cores), l1s: make([]cache, config.Cores), l2s: make([]cache, config.Cores),
+	}
+	m.init(&config)
+	newCache := func(level protocol.Level, id, latency int) cache {
+		return cache{
+			level: level, id: uint8(id), table: design.Tables[level], counts: m.Coverage[level],
+			latency: uint64(latency), sets: map[uint64]*set{}, peers: make([]peer, config.Cores),
+		}
+	}
+	for i := range m.cores {
+		m.l1s[i], m.l2s[i] = newCache(protocol.L1, i, 0), newCache(protocol.L2, i, config.L2Latency)
+		m.cores[i].init(m, &m.l1s[i])
+	}
+	return m
+}
+
+// Cycles returns how long the machine has run, warm-ups included.
+func (m *Machine) Cycles() uint64 { return m.now }
+
+// Wraps returns how often a core's timestamp has started a new epoch.
+func (m *Machine) Wraps() int { return m.wraps }
+
+// Run runs the loaded test once, from its initial values, until the machine
+// is quiet. Each thread waits for its cycles of skew, if it has any.
+//
+// The execution is valid until the next run. An error is a [*Failure] of the
+// machine, or else a fault of the test. The execution then ends there.
+func (m *Machine) Run(skew []int) (*Execution, error) {
+	m.restore()
+	start := m.now
+	m.execution.Accesses, m.running = m.execution.Accesses[:0], len(m.threads)
+	for thread, c := range m.threads {
+		delay := 1
+		if thread < len(skew) {
+			delay += skew[thread]
+		}
+		c.begin(thread, &m.program.Code[thread], start+uint64(delay))
+	}
+	err := m.settle()
+	m.execution.Cycles = m.now - start
+	return &m.execution, err
+}
+
+// watchPeriod is the cycles between two looks for a core that is stuck.
+const watchPeriod = 1 << 14
+
+// settle simulates until nothing is left to happen.
+func (m *Machine) settle() error {
+	m.budget = MaxOperations
+	for start, watch := m.now, m.now+watchPeriod; m.err == nil; {
+		agenda, ok := m.advance()
+		if !ok {
+			if m.running > 0 || m.transients > 0 {
+				m.deadlock()
+			}
+			break
+		}
+		for msg := agenda.messages; msg != nil; {
+			next := msg.next
+			m.deliver(msg)
+			msg = next
+		}
+		for cores := agenda.cores; cores != 0; cores &= cores - 1 {
+			m.cores[bits.TrailingZeros64(cores)].step()
+		}
+		if m.now > watch {
+			watch += watchPeriod
+			if m.watch(start); m.budget < 0 {
+				m.stop(ErrEndless)
+			}
+		}
+	}
+	return m.err
+}
