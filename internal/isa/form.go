@@ -58,6 +58,10 @@ type Slot struct {
 	// Bits returns what an accepted operand adds to an instruction word,
 	// or false if it is out of range. Nil accepts all and adds nothing.
 	Bits func(*Operand) (uint32, bool)
+	// Decode is the inverse of Bits, in a set that has a decoder. It reads the
+	// bits of Mask, and returns false if they are reserved.
+	Decode func(word uint32) (Operand, bool)
+	Mask   uint32
 }
 
 // An Encoding turns the operands of a form into machine code.

@@ -26,6 +26,7 @@ const (
 	ShiftLeft // by the second operand modulo 64
 	ShiftRight
 	ShiftSigned
+	RotateRight
 	Equal // gives 0 or 1
 	Less
 	LessU
@@ -38,6 +39,7 @@ const (
 	ReverseBytes // within each group of as many bytes as the second operand says
 	ReverseBits  // this and the rest ignore the second operand
 	LeadingZeros
+	TrailingZeros
 	CountOnes
 )
 
@@ -78,6 +80,8 @@ func (op Op) Eval(a, b int64) int64 {
 		return int64(ua >> (ub % 64))
 	case ShiftSigned:
 		return a >> (ub % 64)
+	case RotateRight:
+		return int64(bits.RotateLeft64(ua, -int(ub%64)))
 	case Equal:
 		return truth(a == b)
 	case Less:
@@ -106,9 +110,41 @@ func (op Op) Eval(a, b int64) int64 {
 		return int64(bits.Reverse64(ua))
 	case LeadingZeros:
 		return int64(bits.LeadingZeros64(ua))
+	case TrailingZeros:
+		return int64(bits.TrailingZeros64(ua))
 	}
 	return int64(bits.OnesCount64(ua))
 }
+
+// EvalWord returns the result of [M.Narrow] on four bytes, extended with its sign.
+func (op Op) EvalWord(a, b int64) int64 {
+	switch op.widening() {
+	case SignExtend:
+		a, b = int64(int32(a)), int64(int32(b))
+	case ZeroExtend:
+		a, b = int64(uint32(a)), int64(uint32(b))
+	}
+	if op.shifts() {
+		b &= 31
+	}
+	if op == RotateRight {
+		a |= a << 32
+	}
+	return int64(int32(op.Eval(a, b)))
+}
+
+// widening returns the extension that narrow operands need, or First for none.
+func (op Op) widening() Op {
+	switch op {
+	case Div, Rem, Less, Min, Max, ShiftSigned:
+		return SignExtend
+	case DivU, RemU, LessU, MinU, MaxU, Equal, ShiftRight, RotateRight:
+		return ZeroExtend
+	}
+	return First
+}
+
+func (op Op) shifts() bool { return op >= ShiftLeft && op <= RotateRight }
 
 func (op Op) divide(a, b int64) int64 {
 	switch {

@@ -2,13 +2,13 @@
 // written.
 //
 // A meaning is a Go function that calls a [Machine]. The machine decides what
-// the calls amount to: the search for executions records events and terms, an
-// interpreter would compute, and a compiler would emit code. So a meaning may
-// branch on its operands, but on a [Value] only through [Machine.If].
+// the calls amount to: the search for executions records events and terms, and
+// the simulators record operations to run later. So a meaning may branch on
+// its operands, but on a [Value] only through [Machine.If].
 //
 // Values have 64 bits. A narrower operation, be it a 32-bit form or a whole
 // machine with 32-bit registers, is a wide one between extensions. State
-// beyond the general registers, such as condition or floating-point flags,
+// beyond the general registers, such as flags or floating-point registers,
 // is further [Reg] numbers.
 package sem
 
@@ -53,9 +53,6 @@ type Access struct {
 	Mode    Mode
 }
 
-// A Cause is the reason for a trap.
-type Cause string
-
 // A Machine carries out the steps of a meaning.
 type Machine interface {
 	Const(n int64) Value
@@ -68,8 +65,6 @@ type Machine interface {
 
 	Reg(r Reg) Value
 	SetReg(r Reg, v Value)
-	// CSR reads a control and status register.
-	CSR(number uint16) Value
 
 	// Load returns the bytes at a place, extended with zeros.
 	Load(from Access) Value
@@ -101,8 +96,12 @@ type Machine interface {
 	Jump(cond, target Value)
 	// Return jumps to target, or ends the thread if no call has set it.
 	Return(target Value)
-	// Trap abandons the instruction.
-	Trap(cause Cause)
+}
+
+// A WordMachine has operations of its own on four bytes.
+type WordMachine interface {
+	// ApplyWord is Apply with the result of [Op.EvalWord].
+	ApplyWord(op Op, a, b Value) Value
 }
 
 // M adds shorthands to a Machine.
@@ -130,17 +129,20 @@ func (m M) extend(op Op, v Value, size int) Value {
 // Narrow applies an operation to the low size bytes of two values, as a
 // machine of that width would. The result's upper bytes are arbitrary.
 func (m M) Narrow(op Op, a, b Value, size int) Value {
-	switch op {
-	case Div, Rem, Less, Min, Max:
-		a, b = m.Signed(a, size), m.Signed(b, size)
-	case DivU, RemU, LessU, MinU, MaxU, Equal:
-		a, b = m.Low(a, size), m.Low(b, size)
-	case ShiftLeft:
+	if words, ok := m.Machine.(WordMachine); ok && size == 4 {
+		return words.ApplyWord(op, a, b)
+	}
+	widen := op.widening()
+	if widen != First {
+		a = m.extend(widen, a, size)
+	}
+	if op.shifts() {
 		b = m.With(And, b, int64(8*size-1))
-	case ShiftRight:
-		a, b = m.Low(a, size), m.With(And, b, int64(8*size-1))
-	case ShiftSigned:
-		a, b = m.Signed(a, size), m.With(And, b, int64(8*size-1))
+	} else if widen != First {
+		b = m.extend(widen, b, size)
+	}
+	if op == RotateRight && size < 8 {
+		a = m.Apply(Or, a, m.With(ShiftLeft, a, int64(8*size)))
 	}
 	return m.Apply(op, a, b)
 }

@@ -7,10 +7,6 @@ import (
 	"github.com/concord-verify/concord/internal/sem"
 )
 
-// xlen is the size of a register in bytes. The rows of RV32 would be the same
-// meanings at a size of 4, as the word forms are.
-const xlen = 8
-
 // Fences lists the names that barriers have in memory models.
 var Fences = strings.Fields(`Fence.r.r Fence.r.w Fence.r.rw Fence.w.r Fence.w.w Fence.w.rw
 	Fence.rw.r Fence.rw.w Fence.rw.rw Fence.tso Fence.i`)
@@ -55,6 +51,27 @@ func computes(op sem.Op, size int) isa.Meaning {
 	return does(func(h hart) { h.set(h.Signed(h.Narrow(op, h.get(1), h.get(2), size), size)) })
 }
 
+// multipliesHigh sets rd to the upper half of a product of two registers of size bytes.
+func multipliesHigh(op sem.Op, size int) isa.Meaning {
+	if size == 8 {
+		return computes(op, size)
+	}
+	return does(func(h hart) {
+		a, b := h.get(1), h.get(2)
+		if op != sem.MulHigh {
+			b = h.Low(b, size)
+		}
+		if op == sem.MulHighU {
+			a = h.Low(a, size)
+		}
+		h.set(h.With(sem.ShiftSigned, h.Apply(sem.Mul, a, b), 32))
+	})
+}
+
+func extends(extend sem.Extension, size int) isa.Meaning {
+	return does(func(h hart) { h.set(extend(h.M, h.get(1), size)) })
+}
+
 // maps sets rd to a function of the other operand.
 func maps(f func(sem.M, sem.Value) sem.Value) isa.Meaning {
 	return does(func(h hart) { h.set(f(h.M, h.get(1))) })
@@ -77,7 +94,17 @@ func branches(compare sem.Op, want int64) isa.Meaning {
 	})
 }
 
-func (h hart) link() { h.set(h.Code("", 4)) }
+// calls is jal or jalr, in an instruction of length bytes.
+func calls(length int64) isa.Meaning {
+	return does(func(h hart) {
+		if h.args[1].Kind == isa.Target {
+			h.Goto(h.get(1))
+		} else {
+			h.jumpTo(h.get(1))
+		}
+		h.set(h.Code("", length))
+	})
+}
 
 // jumpTo is an indirect jump, which carries a control dependency.
 func (h hart) jumpTo(target sem.Value) { h.Branch(h.Const(1), target) }

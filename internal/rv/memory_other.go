@@ -1,0 +1,5 @@
+//go:build !unix
+
+package rv
+
+func (*Memory) allocate(size uint64) ([]byte, error) { return make([]byte, size), nil }

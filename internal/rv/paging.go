@@ -1,0 +1,261 @@
+package rv
+
+import (
+	"github.com/concord-verify/concord/internal/isa/riscv"
+	"github.com/concord-verify/concord/internal/rv/tlb"
+)
+
+// A need is a kind of access, by its bit in a PMP entry.
+type need uint8
+
+const (
+	toRead need = 1 << iota
+	toWrite
+	toRun
+	everything = toRead | toWrite | toRun
+)
+
+func (n need) accessFault() Cause {
+	return [...]Cause{toRead: LoadFault, toWrite: StoreFault, toRun: FetchFault}[n]
+}
+
+func (n need) pageFault() Cause {
+	return [...]Cause{toRead: LoadPageFault, toWrite: StorePageFault, toRun: FetchPageFault}[n]
+}
+
+// rights are a Priv, or S-mode that may use U-mode's pages. Each has its own
+// TLBs, so that a trap flushes nothing.
+type rights uint8
+
+const (
+	supervisorAndUser rights = 2
+	rightsCount              = 4
+)
+
+func (r rights) priv() Priv {
+	if r == supervisorAndUser {
+		return Supervisor
+	}
+	return Priv(r)
+}
+
+// changedMode follows a change to Priv or mstatus.
+func (h *Hart) changedMode() {
+	status := h.CSRs[riscv.Mstatus]
+	if h.data = rights(h.Priv); h.Priv == Machine && status&statusMPRV != 0 {
+		h.data = rights(field(status, statusMPP))
+	}
+	if h.data == rights(Supervisor) && status&statusSUM != 0 {
+		h.data = supervisorAndUser
+	}
+}
+
+// A scheme is a shape of page tables. With no levels, there is no paging.
+type scheme struct {
+	levels, indexBits uint
+	logEntry          uint8
+	root              uint64
+}
+
+// scheme returns what a value of satp selects, or false if the hart lacks that.
+func (h *Hart) scheme(satp uint64) (scheme, bool) {
+	switch mode := uint(satp >> 60); {
+	case h.config.ISA.XLEN == 32 && satp>>31 != 0:
+		return scheme{2, 10, 2, satp & (1<<22 - 1) << tlb.PageBits}, h.config.Paging != 0
+	case mode == 0:
+		return scheme{}, true
+	default:
+		levels := mode - 5
+		return scheme{levels, 9, 3, satp & (1<<44 - 1) << tlb.PageBits}, mode >= 8 && int(tlb.PageBits+9*levels) <= h.config.Paging
+	}
+}
+
+// pages reports whether accesses with some rights go through page tables.
+func (h *Hart) pages(r rights) bool {
+	satp := h.CSRs[riscv.Satp]
+	return r != rights(Machine) && (satp>>60 != 0 || h.config.ISA.XLEN == 32 && satp>>31 != 0)
+}
+
+// The bits of a page-table entry. Those of a need lie above pteValid.
+const (
+	pteValid    = 1 << 0
+	pteUser     = 1 << 4
+	pteAccessed = 1 << 6
+	pteDirty    = 1 << 7
+	pteFrameAt  = 10
+	pteReserved = 0x3ff << 54
+)
+
+// A leaf is the page-table entry that maps an address.
+type leaf struct {
+	pte, at  uint64
+	logSize  uint8  // of the entry
+	within   uint64 // the bits of an offset in its page
+	physical uint64
+}
+
+// walk finds the leaf for an address, and changes nothing. It fails with a
+// page fault, or with an access fault if it cannot read a table.
+func (h *Hart) walk(address uint64, n need) (l leaf, cause Cause, why Reason) {
+	s, _ := h.scheme(h.CSRs[riscv.Satp])
+	shift := tlb.PageBits + s.levels*s.indexBits
+	if top := int64(address) >> (shift - 1); h.config.ISA.XLEN == 64 && top != 0 && top != -1 {
+		return l, n.pageFault(), NotCanonical
+	}
+	l.logSize = s.logEntry
+	for table := s.root; shift > tlb.PageBits; {
+		shift -= s.indexBits
+		l.at = table + address>>shift&(1<<s.indexBits-1)<<s.logEntry
+		if _, why := h.protect(l.at, 1<<s.logEntry, toRead, Supervisor); why != NoReason {
+			return l, n.accessFault(), why
+		}
+		bytes := h.memory.Bytes(l.at, 1<<s.logEntry)
+		if bytes == nil {
+			return l, n.accessFault(), NothingThere
+		}
+		l.pte, l.within = number(bytes), 1<<shift-1
+		table = l.pte >> pteFrameAt << tlb.PageBits
+		switch allows := need(l.pte>>1) & everything; {
+		case l.pte&pteValid == 0, l.pte&pteReserved != 0, allows&(toRead|toWrite) == toWrite,
+			allows == 0 && l.pte&(pteUser|pteAccessed|pteDirty) != 0,
+			allows != 0 && table&l.within != 0:
+			return l, n.pageFault(), InvalidPTE
+		case allows != 0:
+			l.physical = table | address&l.within
+			return l, 0, NoReason
+		}
+	}
+	return l, n.pageFault(), InvalidPTE
+}
+
+// translate returns the physical address for an access, and marks its page as used.
+func (h *Hart) translate(address uint64, n need, r rights) (uint64, bool) {
+	if !h.pages(r) {
+		return address, true
+	}
+	l, cause, why := h.walk(address, n)
+	if why != NoReason {
+		return 0, h.raise(cause, address, why)
+	}
+	allows := need(l.pte >> 1)
+	if allows&toRun != 0 && h.CSRs[riscv.Mstatus]&statusMXR != 0 {
+		allows |= toRead
+	}
+	forUser := l.pte&pteUser != 0
+	if (allows&n == 0 || r != supervisorAndUser && forUser != (r == rights(User))) && !h.suffers(SkippedPermission) {
+		return 0, h.raise(n.pageFault(), address, PageForbids)
+	}
+
+	marked := l.pte | pteAccessed
+	if n == toWrite {
+		marked |= pteDirty
+	}
+	if marked != l.pte {
+		if h.config.AccessedTraps {
+			return 0, h.raise(n.pageFault(), address, AccessedClear)
+		}
+		if _, why := h.protect(l.at, 1<<l.logSize, toWrite, Supervisor); why != NoReason {
+			return 0, h.raise(n.accessFault(), address, why)
+		}
+		h.memory.Write(l.at, []byte{byte(marked)})
+	}
+	h.mapped.add(address, l.within, n)
+	return l.physical, true
+}
+
+// Translate returns where an address leads in the present mode, as a debugger
+// sees it: with no check of permissions and no effect.
+func (h *Hart) Translate(address uint64) (physical uint64, ok bool) {
+	if !h.pages(rights(h.Priv)) {
+		return address, true
+	}
+	l, _, why := h.walk(address, toRead)
+	return l.physical, why == NoReason
+}
+
+// mappings remembers enough of what the TLBs hold to flush one page alone.
+type mappings struct {
+	large []span          // superpages, which take many entries each
+	run   map[uint64]bool // the pages of code, to which the JIT holds jumps
+}
+
+// fewLarge bounds the search of superpages. Beyond it, they count as one.
+const fewLarge = 16
+
+func (m *mappings) add(address, within uint64, n need) {
+	if n == toRun {
+		if m.run == nil {
+			m.run = map[uint64]bool{}
+		}
+		m.run[address>>tlb.PageBits] = true
+	}
+	if within < tlb.PageSize || m.isLarge(address) {
+		return
+	}
+	page := span{address &^ within, address | within}
+	if len(m.large) < fewLarge {
+		m.large = append(m.large, page)
+		return
+	}
+	last := &m.large[fewLarge-1]
+	*last = span{min(last.first, page.first), max(last.last, page.last)}
+}
+
+func (m *mappings) isLarge(address uint64) bool {
+	for _, page := range m.large {
+		if page.holds(address) {
+			return true
+		}
+	}
+	return false
+}
+
+func (h *Hart) setSatp(v uint64) {
+	if v != h.CSRs[riscv.Satp] {
+		h.CSRs[riscv.Satp] = v
+		h.flushPages()
+	}
+}
+
+// flushPages forgets every translation.
+func (h *Hart) flushPages() {
+	h.flushData()
+	h.flushFetches()
+	h.mapped.large = h.mapped.large[:0]
+	clear(h.mapped.run)
+}
+
+func (h *Hart) flushData() {
+	for r := range rightsCount {
+		h.loads[r].Flush()
+	}
+	h.flushStores()
+}
+
+func (h *Hart) flushStores() {
+	for r := range rightsCount {
+		h.stores[r].Flush()
+	}
+}
+
+func (h *Hart) flushFetches() {
+	for r := range rightsCount {
+		h.fetches[r].Flush()
+	}
+}
+
+// flushPage forgets the translation of an address.
+func (h *Hart) flushPage(address uint64) {
+	if h.mapped.isLarge(address) {
+		h.flushPages()
+		return
+	}
+	for r := range rights(Machine) {
+		h.loads[r].Forget(address)
+		h.stores[r].Forget(address)
+	}
+	if h.mapped.run[address>>tlb.PageBits] {
+		h.flushFetches()
+		clear(h.mapped.run)
+	}
+}

@@ -1,0 +1,39 @@
+package rv
+
+import (
+	"math"
+	"slices"
+)
+
+// Run takes up to n steps, as Step would. It cannot be interrupted, so callers
+// keep n to a few million.
+func (h *Hart) Run(n uint64) Stop {
+	h.limit = h.Steps + min(n, math.MaxInt64/2)
+	for h.Steps < h.limit {
+		if cause, due := h.due(); due {
+			h.Interrupt(cause, &h.unread)
+		}
+		if h.config.Fault.Kind == NoFault {
+			if h.interpret(); h.Steps == h.limit {
+				break
+			}
+		}
+		if slices.Contains(h.breakpoints, h.PC) {
+			return AtBreakpoint
+		}
+		if h.execute(&h.unread); h.unread.Stop != Ran {
+			return h.unread.Stop
+		}
+	}
+	return Ran
+}
+
+// Step takes an interrupt that is due, or else runs one instruction, and
+// records it in c. It never waits: wfi retires.
+func (h *Hart) Step(c *Commit) {
+	if cause, due := h.due(); due {
+		h.Interrupt(cause, c)
+	} else {
+		h.execute(c)
+	}
+}
