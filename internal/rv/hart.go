@@ -31,6 +31,13 @@ type State struct {
 	CSRs [riscv.CSRs]uint64
 }
 
+// A TrapAt is a trap with the instruction at which it was taken.
+type TrapAt struct {
+	Trap
+	PC   uint64
+	Word uint32
+}
+
 // A Hart runs instructions. It is not for concurrent use.
 type Hart struct {
 	// The tables come first, where they are aligned.
@@ -39,6 +46,8 @@ type Hart struct {
 	State
 	// Follows stops the hart from taking interrupts unless [Hart.Interrupt] says so.
 	Follows bool
+	// LastTrap is the latest trap that did not come from its own handler's first instruction.
+	LastTrap TrapAt
 
 	config Config
 	memory *Memory

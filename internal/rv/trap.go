@@ -119,6 +119,9 @@ func (h *Hart) enterTrap(c *Commit) {
 	if h.PC = vector &^ 3; vector&3 == 1 && cause.IsInterrupt() {
 		h.PC = (h.PC + 4*cause.Number()) & h.mask
 	}
+	if h.PC != c.PC {
+		h.LastTrap = TrapAt{c.Trap, c.PC, c.Word}
+	}
 	h.Priv, h.Reserved = to, 0
 	h.changedMode()
 	c.Trapped, c.ChangedCSRs, c.Next, c.Load, c.Store = true, true, h.PC, Access{}, Access{}

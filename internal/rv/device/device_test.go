@@ -140,8 +140,10 @@ func TestVirtioWritesAndReadsBack(t *testing.T) {
 		put(ram, 0x300, []uint64{r.kind, r.sector, 0xff})
 		put(ram, 0x102, uint16(i+1))
 		v.Store(virtioQueueNotify, 4, 0)
-		expect(t, Bank{Storage: ram}, 0x310, 1, r.want)
-		expect(t, Bank{Storage: ram}, 0x202, 2, uint64(i+1))
+		var result, used uint16
+		if v.fetch(0x310, &result); !v.fetch(0x202, &used) || uint64(result) != r.want || int(used) != i+1 {
+			t.Errorf("request %d has result %d, with %d used", i, result, used)
+		}
 		expect(t, v, virtioInterruptStatus, 4, usedBuffer)
 		v.Store(virtioInterruptAck, 4, usedBuffer)
 	}

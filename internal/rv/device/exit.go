@@ -9,15 +9,21 @@ type Finisher struct {
 	Reset func()
 }
 
+// The commands of a Finisher. The code of a failure is in the 16 bits above.
+const (
+	FinisherFail  = 0x3333
+	FinisherPass  = 0x5555
+	FinisherReset = 0x7777
+)
+
 func (f Finisher) Store(offset uint64, _ int, value uint64) bool {
-	const pass, fail, reset = 0x5555, 0x3333, 0x7777
 	if offset == 0 {
 		switch uint16(value) {
-		case pass:
+		case FinisherPass:
 			f.Exit(0)
-		case fail:
+		case FinisherFail:
 			f.Exit(max(value>>16&0xffff, 1))
-		case reset:
+		case FinisherReset:
 			f.Reset()
 		}
 	}

@@ -1,7 +1,6 @@
 package device
 
 import (
-	"encoding/binary"
 	"io"
 	"maps"
 )
@@ -9,8 +8,7 @@ import (
 // PageSize is the unit in which a Storage holds changes.
 const PageSize = 4096
 
-// Storage is the contents of a disk, a ROM or a small RAM: changed pages over
-// an image that is never written.
+// Storage is the contents of a disk: changed pages over an image that is never written.
 type Storage struct {
 	size  uint64
 	image io.ReaderAt // nil for zeros
@@ -79,20 +77,4 @@ func (s *Storage) Write(offset uint64, data []byte) bool {
 		offset, data = offset+uint64(n), data[n:]
 	}
 	return true
-}
-
-// A Bank is a ROM or a RAM on the bus.
-type Bank struct {
-	Storage  *Storage
-	ReadOnly bool
-}
-
-func (b Bank) Load(offset uint64, size int) (uint64, bool) {
-	var data [8]byte
-	ok := b.Storage.Read(offset, data[:size])
-	return binary.LittleEndian.Uint64(data[:]), ok
-}
-
-func (b Bank) Store(offset uint64, size int, value uint64) bool {
-	return !b.ReadOnly && b.Storage.Write(offset, binary.LittleEndian.AppendUint64(nil, value)[:size])
 }
