@@ -1,0 +1,58 @@
+package proc
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// start runs a command as a group of its own. The kernel kills the child when
+// we die. What a wrapper script starts is killed by a lifeline: a pipe that the
+// group holds, and that signals it when our end closes.
+func start(cmd *exec.Cmd) (release func(), err error) {
+	theirs, ours, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	cmd.ExtraFiles = append(cmd.ExtraFiles, theirs)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+	if err := cmd.Start(); err != nil {
+		return nil, errors.Join(err, ours.Close())
+	}
+	for _, setting := range [][2]int{{unix.F_SETOWN, -cmd.Process.Pid}, {unix.F_SETSIG, int(unix.SIGKILL)}, {unix.F_SETFL, unix.O_ASYNC}} {
+		_, _ = unix.FcntlInt(theirs.Fd(), setting[0], setting[1]) // without it, the child itself still dies
+	}
+	return func() { ours.Close() }, nil
+}
+
+// MemoryFile returns a file of zeros with no name, for sharing with a child.
+func MemoryFile(size int64) (*os.File, error) {
+	fd, err := unix.MemfdCreate("concord", unix.MFD_CLOEXEC)
+	if err != nil {
+		return nil, os.NewSyscallError("memfd_create", err)
+	}
+	file := os.NewFile(uintptr(fd), "memory")
+	return file, file.Truncate(size)
+}
+
+// ResizePipe asks for a pipe to hold some bytes. It is only a matter of speed if that fails.
+func ResizePipe(pipe *os.File, size int) {
+	if conn, err := pipe.SyscallConn(); err == nil {
+		_ = conn.Control(func(fd uintptr) { _, _ = unix.FcntlInt(fd, unix.F_SETPIPE_SZ, size) })
+	}
+}
+
+func kill(p *os.Process) { _ = syscall.Kill(-p.Pid, syscall.SIGKILL) }
+
+// SocketPair returns the ends of a connection. Ours takes deadlines, and theirs is for a child.
+func SocketPair() (ours, theirs *os.File, err error) {
+	fds, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return nil, nil, os.NewSyscallError("socketpair", err)
+	}
+	err = syscall.SetNonblock(fds[0], true)
+	return os.NewFile(uintptr(fds[0]), "socket"), os.NewFile(uintptr(fds[1]), "socket"), err
+}
