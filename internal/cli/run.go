@@ -22,7 +22,7 @@ import (
 func (a *app) runCommand() *cli.Command {
 	options := newRunOptions()
 	return &cli.Command{
-		Name: "run", Usage: "run litmus tests on real cores or under QEMU, as litmus7 does",
+		Name: "run", Usage: "run litmus tests on real cores, under QEMU or on a simulator, as litmus7 does",
 		ArgsUsage: "FILE|FOLDER|@INDEX...", Flags: options.flags(),
 		Action: func(ctx context.Context, cmd *cli.Command) error {
 			if !cmd.Args().Present() {
@@ -48,9 +48,11 @@ type runner struct {
 // A job is a test on its way to a target.
 type job struct {
 	suite.Test
-	block runlog.Block
-	trial *judge.Case // nil if no model is asked
-	err   error       // why it has no result
+	block  runlog.Block
+	ready  *target.Test
+	module *harness.Module // of an export
+	trial  *judge.Case     // nil if no model is asked
+	err    error           // why it has no result
 }
 
 // jobs yields the tests, each after prepare. They are prepared in bursts on
@@ -84,28 +86,26 @@ func (r *runner) jobs(ctx context.Context, prepare func(*job)) iter.Seq[*job] {
 }
 
 func (r *runner) run(ctx context.Context) error {
-	device, err := target.Open(r.target, r.config)
+	device, err := target.Open(r.target, r.Options)
 	if err != nil {
 		return err
 	}
 	defer device.Close()
 	var referee *judge.Judge
-	if r.model.Hex = r.compile.Hex; r.isJudging() {
+	if r.model.Hex = r.Compile.Hex; r.isJudging() {
 		if referee, err = judge.New(r.model, r.timeout); err != nil {
 			return err
 		}
 	}
 	prepare := func(j *job) {
-		machine, err := device.Machine(j.Test.Test.Arch)
-		if err != nil {
-			j.err = skip{j.errorAt(1, err)}
+		var err error
+		if j.ready, err = device.Prepare(j.Program); err != nil {
+			j.err = skip{err}
 			return
 		}
-		j.block = runlog.Block{Hash: j.Hash, Where: device.Where(machine), Caveat: device.Caveat(machine), Hex: r.compile.Hex}
-		if j.block.Module, err = harness.Compile(j.Program, machine, &r.compile); err != nil {
-			j.err = skip{err}
-		} else if referee != nil {
-			j.trial = referee.Open(ctx, j.block.Module)
+		j.block = runlog.Block{Description: j.ready.Description, Hash: j.Hash, Hex: r.Compile.Hex, Flags: r.verdictFlags}
+		if referee != nil {
+			j.trial = referee.Open(ctx, &harness.Module{Program: j.Program, CanShow: j.ready.CanShow})
 		}
 	}
 
@@ -113,7 +113,7 @@ func (r *runner) run(ctx context.Context) error {
 	for j := range r.jobs(ctx, prepare) {
 		if j.err == nil {
 			progress.working(j.Test.Test.Name)
-			j.err = r.perform(ctx, device, j)
+			j.err = r.perform(ctx, j)
 		}
 		if errors.Is(j.err, context.Canceled) {
 			err = j.err
@@ -126,29 +126,32 @@ func (r *runner) run(ctx context.Context) error {
 	}
 	progress.end()
 	if !r.json && r.tally.Ran > 0 {
-		r.stdout.WriteString(r.trailer(r.target).Text(r.config))
+		r.stdout.WriteString(r.trailer(r.target).Text(device.Config()))
 	}
 	return r.summarise("ran", errors.Join(err, ctx.Err()))
 }
 
 // perform runs a job and prints its result.
-func (r *runner) perform(ctx context.Context, device target.Target, j *job) error {
-	result, err := device.Run(ctx, j.block.Module)
-	switch {
+func (r *runner) perform(ctx context.Context, j *job) error {
+	result, err := j.ready.Run(ctx)
+	switch _, located := errors.AsType[*litmus.Error](err); {
+	case located:
+		return err
 	case err != nil:
 		return j.errorAt(0, err)
 	case result.Status != harness.Done:
-		return j.explain(result)
+		return j.explain(result.Result)
 	case j.trial != nil:
 		j.block.Ruling = j.trial.Rule(ctx, result.Outcomes)
 	}
+	j.block.Examine(ctx, result)
 	if r.json {
 		r.printJSON(j.block.Record(result))
 	} else {
 		r.stdout.WriteString(j.block.Text(result))
 	}
 	r.note(j.block, result)
-	if r.config.Exit && !j.block.Holds(result) {
+	if r.Config.Exit && !j.block.Holds(result) {
 		r.raise(Violation)
 	}
 	return nil

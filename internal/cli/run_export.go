@@ -9,22 +9,23 @@ import (
 	"github.com/concord-verify/concord/internal/image"
 	"github.com/concord-verify/concord/internal/port"
 	"github.com/concord-verify/concord/internal/runlog"
+	"github.com/concord-verify/concord/internal/target"
 )
 
 // export writes the tests with a standalone runtime, and runs nothing.
 func (r *runner) export(ctx context.Context) error {
 	prepare := func(j *job) {
 		machine := harness.MachineFor(j.Test.Test.Arch)
-		j.block = runlog.Block{Hash: j.Hash, Where: "exported " + machine.Name, Hex: r.compile.Hex}
+		var caveats []string
 		if machine != port.X86_64 {
-			j.block.Caveat = "if this is QEMU on x86, it hides most Arm and RISC-V reorderings"
+			caveats = []string{"if this is QEMU on x86, it hides most Arm and RISC-V reorderings"}
 		}
-		options := r.compile
+		options := r.Compile
 		options.Log = func(m *harness.Module, p harness.Printer) {
-			j.block.Module = m
-			j.block.Print(p)
+			runlog.Block{Description: target.Describe(m, "exported "+machine.Name, caveats...), Hash: j.Hash, Hex: r.Compile.Hex}.Print(p)
 		}
-		if _, err := harness.Compile(j.Program, machine, &options); err != nil {
+		var err error
+		if j.module, err = harness.Compile(j.Program, machine, &options); err != nil {
 			j.err = skip{err}
 		}
 	}
@@ -39,9 +40,9 @@ func (r *runner) export(ctx context.Context) error {
 			r.arch = j.Test.Test.Arch
 		}
 		if j.err == nil {
-			if j.err = r.checkExportable(j.block.Module); j.err != nil {
+			if j.err = r.checkExportable(j.module); j.err != nil {
 				j.err = skip{j.errorAt(1, j.err)}
-			} else if err := out.Add(j.block.Module); err != nil {
+			} else if err := out.Add(j.module); err != nil {
 				return err
 			}
 		}
@@ -54,7 +55,7 @@ func (r *runner) export(ctx context.Context) error {
 		return errors.New("nothing was written")
 	}
 	machine := harness.MachineFor(r.arch)
-	return out.Finish(machine, r.config, r.trailer("exported "+machine.Name).Print)
+	return out.Finish(machine, r.Config, r.trailer("exported "+machine.Name).Print)
 }
 
 func (r *runner) checkExportable(module *harness.Module) error {

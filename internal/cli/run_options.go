@@ -18,14 +18,14 @@ import (
 	"github.com/concord-verify/concord/internal/image"
 	"github.com/concord-verify/concord/internal/model"
 	"github.com/concord-verify/concord/internal/suite"
+	"github.com/concord-verify/concord/internal/target"
 	"github.com/concord-verify/concord/internal/textfile"
 	"github.com/concord-verify/concord/litmus"
 )
 
 // runOptions holds the flags of the run command.
 type runOptions struct {
-	config    harness.Config
-	compile   harness.Options
+	target.Options
 	selection suite.Selection
 	bundle    image.BundleOptions
 	model     model.Options
@@ -37,11 +37,14 @@ type runOptions struct {
 	libdir    string
 	hasPlaced bool // -affinity was given
 	all       []option
+	// verdictFlags holds the words of the given flags on which a verdict depends.
+	verdictFlags []string
 }
 
 func newRunOptions() *runOptions {
-	o := &runOptions{config: harness.DefaultConfig(), target: "native", model: model.Options{Unroll: model.DefaultUnroll}, timeout: 10 * time.Second}
-	o.config.Seed = rand.Uint32()
+	o := &runOptions{target: "native", model: model.Options{Unroll: model.DefaultUnroll}, timeout: 10 * time.Second}
+	o.Config = harness.DefaultConfig()
+	o.Config.Seed = rand.Uint32()
 	return o
 }
 
@@ -49,9 +52,9 @@ func (o *runOptions) flags() (list []cli.Flag) {
 	add := func(heading string, options ...option) {
 		o.all, list = append(o.all, options...), append(list, flags(heading, options...)...)
 	}
-	c, hints := &o.config, &o.compile.Hints
+	c, hints := &o.Config, &o.Compile.Hints
 	add("1. How often",
-		option{"s size_of_test", "N", "runs in a round (default 100k)", setCount(&c.Size, 1, math.MaxInt32)},
+		option{"s size_of_test", "N", "runs in a round (default 100k, and 10k on a simulator)", o.setSize},
 		option{"r number_of_run", "N", "rounds (default 10)", setCount(&c.Repeats, 1, math.MaxInt32)},
 		option{"time timelimit", "TIME", "spend this long on each test, in place of a count", setDuration(&c.Budget)},
 		option{"until", "N", "end a test early once its condition has N hits", setCount(&c.Until, 1, math.MaxInt32)},
@@ -59,24 +62,24 @@ func (o *runOptions) flags() (list []cli.Flag) {
 		option{"mach", "NAME", "read flags from NAME.cfg, as litmus7 does", o.readMachine},
 	)
 	add("2. Where",
-		option{"target", "NAME", "native (default), qemu or qemu:PROGRAM", setText(&o.target)},
+		option{"target", "NAME", "native (default), qemu, qemu:PROGRAM, sim:mesi or sim:tsocc; sim:NAME+BUG adds a bug", setText(&o.target)},
 		option{"a avail", "N", "run as many copies of a test as N cores hold; 0 means all cores", setCount(&c.Avail, 0, harness.MaxCores)},
 		option{"limit", "BOOL", "skip tests with more threads than -a (default true)", setBool(&c.Limit)},
 		option{"p procs", "N,N", "pin threads to these CPUs, in this order", o.setCPUs},
 		option{"affinity", "MODE", "random (default), incrN for every Nth CPU, or none", o.setAffinity},
 		option{"i", "N", "the same as -affinity incrN", func(text string) error { return o.setAffinity("incr" + text) }},
-		option{"amo", "", "run RISC-V's lw.aq and sw.rl as AMOs, for a CPU without Zalasr", setBool(&o.compile.AMO)},
+		option{"amo", "", "run RISC-V's lw.aq and sw.rl as AMOs, for a CPU without Zalasr", setBool(&o.Compile.AMO)},
 	)
-	add("3. Which tests", selectionOptions(&o.selection)...)
-	add("4. Judging", append(modelChoice(&o.model, "none"),
+	add("3. Which tests", watched(o.keepForReplay, selectionOptions(&o.selection)...)...)
+	add("4. Judging", watched(o.keepForReplay, append(modelChoice(&o.model, "none"),
 		option{"timeout", "TIME", "how long the model may take for a test (default 10s)", setDuration(&o.timeout)},
-	)...)
+	)...)...)
 	add("5. Output",
 		option{"json", "", "print JSON Lines in place of litmus7's log", setBool(&o.json)},
-		option{"hexa", "", "print values in hexadecimal", setBool(&o.compile.Hex)},
+		option{"hexa", "", "print values in hexadecimal", setBool(&o.Compile.Hex)},
 		option{"exit", "BOOL", "exit with 1 if a condition does not hold", setBool(&c.Exit)},
 	)
-	add("6. Search (each flag fixes a parameter that is otherwise searched for)",
+	add("6. Search (each flag fixes a parameter that is otherwise searched for)", append(watched(func(string, string) { o.Hinted = true },
 		option{"batch", "N", "runs between two barriers", hints.SetBatch},
 		option{"barrier", "KIND", "user, userfence, timebase, pthread or none", hints.SetBarrier},
 		option{"st stride", "N", "distance between the variables of successive runs", hints.SetStride},
@@ -85,10 +88,11 @@ func (o *runOptions) flags() (list []cli.Flag) {
 		option{"reset", "x=0,y=1", "the thread that initialises each variable", hints.SetReset},
 		option{"preload", "HOW", "no, random, custom, static, or a list such as 0:x=F,1:y=T", hints.SetPreload},
 		option{"skew", "N,N", "each thread's delay after the barrier", hints.SetSkew},
-		option{"drag", "N,N", "each thread's slow stores after the barrier", hints.SetDrag},
-		option{"seed", "N", "start the search's random choices from N", o.setSeed},
-	)
-	add("7. Export",
+		option{"drag", "N,N", "each thread's slow stores after the barrier", hints.SetDrag}),
+		option{"seed", "N", "start the random choices of the search or the simulator from N", o.setSeed},
+	)...)
+	add("7. Simulator", simulatorOptions(&o.Sim)...)
+	add("8. Export",
 		option{"o cross", "PATH", "write a source bundle (folder, .tar, .tgz) or a .elf, and run nothing", setText(&o.output)},
 		option{"os targetos", "OS", "linux (default) or mac", setWord(&o.bundle.OS, "linux", "mac", "android8")},
 		option{"carch", "ARCH", "the architecture to export (default: that of the first test)", o.setArch},
@@ -132,18 +136,18 @@ func (o *runOptions) inheritedOptions() []option {
 }
 
 func (o *runOptions) setCPUs(text string) error {
-	o.config.CPUs = nil
+	o.Config.CPUs = nil
 	for word := range strings.SplitSeq(text, ",") {
 		var cpu int
 		if err := setCount(&cpu, 0, harness.MaxCores-1)(strings.TrimSpace(word)); err != nil {
 			return fmt.Errorf("expected CPUs from 0 to %d, as in 0,1", harness.MaxCores-1)
 		}
-		if !slices.Contains(o.config.CPUs, cpu) {
-			o.config.CPUs = append(o.config.CPUs, cpu)
+		if !slices.Contains(o.Config.CPUs, cpu) {
+			o.Config.CPUs = append(o.Config.CPUs, cpu)
 		}
 	}
-	if !o.hasPlaced || o.config.Affinity == harness.Unpinned {
-		o.config.Affinity = 1
+	if !o.hasPlaced || o.Config.Affinity == harness.Unpinned {
+		o.Config.Affinity = 1
 	}
 	return nil
 }
@@ -157,7 +161,7 @@ func (o *runOptions) setAffinity(text string) error {
 	case !strings.HasPrefix(text, "incr") || setCount(&step, 0, harness.MaxCores)(text[len("incr"):]) != nil:
 		return errors.New("expected none, random, custom or incrN")
 	}
-	o.config.Affinity, o.hasPlaced = harness.Affinity(step), true
+	o.Config.Affinity, o.hasPlaced = harness.Affinity(step), true
 	return nil
 }
 
@@ -165,10 +169,30 @@ func (o *runOptions) isJudging() bool {
 	return o.output == "" && !strings.EqualFold(o.model.Name, "none")
 }
 
+func (o *runOptions) setSize(text string) error {
+	o.Sized = true
+	return setCount(&o.Config.Size, 1, math.MaxInt32)(text)
+}
+
+func (o *runOptions) keepForReplay(name, value string) {
+	o.verdictFlags = append(o.verdictFlags, "-"+name, value)
+}
+
+// watched makes options tell a function of each use.
+func watched(tell func(name, value string), options ...option) []option {
+	for i, o := range options {
+		options[i].set = func(text string) error {
+			tell(strings.Fields(o.names)[0], text)
+			return o.set(text)
+		}
+	}
+	return options
+}
+
 func (o *runOptions) setSeed(text string) error {
 	var seed int
-	err := setCount(&seed, 0, math.MaxInt32)(text)
-	o.config.Seed = uint32(seed)
+	err := setCount(&seed, 0, math.MaxUint32)(text)
+	o.Config.Seed = uint32(seed)
 	return err
 }
 

@@ -8,9 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/concord-verify/concord/internal/harness"
 	"github.com/concord-verify/concord/internal/model"
 	"github.com/concord-verify/concord/internal/runlog"
+	"github.com/concord-verify/concord/internal/target"
+	"github.com/concord-verify/concord/internal/target/sim"
 	"github.com/concord-verify/concord/litmus"
 )
 
@@ -24,11 +25,13 @@ type tally struct {
 	Ran     int `json:"ran"`
 	Skipped int `json:"skipped"`
 	Failed  int `json:"failed"`
-	// Of the tests that ran, these showed a forbidden state, showed a state
-	// that the model could not judge, or never showed an allowed one.
+	// Of the tests that ran, these showed a forbidden state or broke the device,
+	// showed a state that the model could not judge, or never showed an allowed one.
 	Violations int `json:"violations"`
 	Unjudged   int `json:"unjudged"`
 	Unseen     int `json:"unseen"`
+	// Coverage adds up that of all tests on a simulator.
+	Coverage sim.Coverage `json:"coverage,omitempty"`
 
 	violations, unseen []string       // lines of the summary
 	reasons            map[string]int // for skips
@@ -46,24 +49,25 @@ func increment(counts *map[string]int, key string) {
 const mostListed = 12
 
 // note adds what the summary should say of a result.
-func (r *runner) note(block runlog.Block, result *harness.Result) {
+func (r *runner) note(block runlog.Block, result *target.Result) {
 	t, test := &r.tally, block.Program.Test
 	for _, note := range block.Notes(result) {
 		increment(&t.notes, note)
 	}
-	if block.Ruling == nil {
-		return
+	if result.Inside != nil {
+		t.Coverage = t.Coverage.Plus(result.Inside.Coverage)
 	}
-	switch block.Ruling.Verdict() {
-	case model.Forbidden:
+	if lines := block.Finding(result); lines != nil {
 		r.raise(Violation)
-		t.Violations++
-		lines := block.Violations(result)[0]
-		if t.Violations > 1 { // one explanation is enough here
+		if t.Violations++; t.Violations > 1 { // one explanation is enough here
 			lines = lines[:1]
 		}
 		t.violations = append(t.violations, fmt.Sprintf("VIOLATION %s (%s): %s", test.Name, test.File, strings.Join(lines, "\n  ")))
-	case model.Unknown:
+	}
+	if block.Ruling == nil {
+		return
+	}
+	if block.Ruling.Verdict() == model.Unknown {
 		t.Unjudged++
 		r.fail(fmt.Errorf("%w; it ran, but %d of its states are not judged (-model none runs without judging)", block.Ruling.Doubt, block.Ruling.Count(model.Unknown)))
 	}
@@ -128,6 +132,9 @@ func (r *runner) summarise(verb string, ended error) error {
 	}
 	if t.Unseen > len(t.unseen) {
 		r.say("  and more: see the Unseen lines of the log")
+	}
+	if t.Coverage != nil {
+		r.say("Coverage of the protocol: %s", t.Coverage)
 	}
 	counts := fmt.Sprintf("%d %s, %d skipped, %d failed", t.Ran, verb, t.Skipped, t.Failed)
 	if r.isJudging() {

@@ -78,22 +78,21 @@ func runnerFor(t *testing.T, arch litmus.Arch) func(*litmus.Program) litmus.Stat
 	config := harness.DefaultConfig()
 	config.Size, config.Repeats = 1, 1
 	for _, name := range []string{"native", "qemu"} {
-		device, err := target.Open(name, config)
+		device, err := target.Open(name, target.Options{Config: config})
 		if err != nil {
 			continue
 		}
 		t.Cleanup(device.Close)
-		machine, err := device.Machine(arch)
-		if err != nil {
+		if !slices.ContainsFunc(target.List(), func(t target.Info) bool { return t.Name == name && slices.Contains(t.Archs, arch.String()) }) {
 			continue
 		}
 		lacks := map[isa.Extension]bool{}
 		return func(p *litmus.Program) litmus.State {
-			module, err := harness.Compile(p, machine, &harness.Options{})
+			test, err := device.Prepare(p)
 			if err != nil || slices.ContainsFunc(p.Threads[0], func(s litmus.Step) bool { return !s.IsLabel() && lacks[s.Instr.Form.Needs] }) {
 				return nil
 			}
-			result, err := device.Run(t.Context(), module)
+			result, err := test.Run(t.Context())
 			switch {
 			case err != nil:
 				t.Fatal(err)

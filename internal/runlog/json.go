@@ -1,8 +1,11 @@
 package runlog
 
 import (
-	"github.com/concord-verify/concord/internal/harness"
+	"slices"
+
 	"github.com/concord-verify/concord/internal/model"
+	"github.com/concord-verify/concord/internal/target"
+	"github.com/concord-verify/concord/internal/target/sim"
 	"github.com/concord-verify/concord/litmus"
 )
 
@@ -31,6 +34,10 @@ type Record struct {
 	Verdict *model.Verdict `json:"verdict,omitempty"` // the worst of any state
 	Doubt   string         `json:"doubt,omitempty"`
 	Unseen  []string       `json:"unseen,omitempty"`
+
+	// These are there for a simulator.
+	*sim.Report
+	Replay string `json:"replay,omitempty"`
 }
 
 // A Failure is the line of JSON for a test that has no result.
@@ -43,11 +50,11 @@ type Failure struct {
 }
 
 // Notes lists what limits the worth of a result.
-func (b Block) Notes(result *harness.Result) []string {
+func (b Block) Notes(result *target.Result) []string {
 	if result.Crowded {
-		return append(b.notes(), crowdedNote)
+		return append(slices.Clip(b.Caveats), crowdedNote)
 	}
-	return b.notes()
+	return b.Caveats
 }
 
 // A State is a line of a histogram.
@@ -61,11 +68,11 @@ type State struct {
 }
 
 // Holds reports whether the test's quantified condition holds of a result.
-func (b Block) Holds(result *harness.Result) bool {
+func (b Block) Holds(result *target.Result) bool {
 	return b.Program.Test.Quantifier.Holds(b.counts(result))
 }
 
-func (b Block) counts(result *harness.Result) (satisfied, unsatisfied uint64) {
+func (b Block) counts(result *target.Result) (satisfied, unsatisfied uint64) {
 	if b.Program.Test.Quantifier == litmus.Forall {
 		return result.Unmarked, result.Marked
 	}
@@ -73,14 +80,14 @@ func (b Block) counts(result *harness.Result) (satisfied, unsatisfied uint64) {
 }
 
 // Record returns the block and a result for JSON.
-func (b Block) Record(result *harness.Result) Record {
-	test, setting := b.Program.Test, &printer{block: b, result: result}
-	b.printSetting(setting)
+func (b Block) Record(result *target.Result) Record {
+	test := b.Program.Test
 	r := Record{
 		Name: test.Name, File: test.File, Status: "ran", Arch: test.Arch.String(), Hash: b.Hash, Target: b.Where,
 		Condition: b.Program.FormatCondition(b.Hex), Ok: b.Holds(result), Observation: "Sometimes",
 		Runs: result.Runs(), Hits: result.Marked, Filtered: result.Filtered, Seconds: result.Elapsed.Seconds(),
-		Cores: result.Cores, States: []State{}, Setting: setting.String(), Notes: b.Notes(result),
+		Cores: result.Cores, States: []State{}, Setting: b.setting(result), Notes: b.Notes(result),
+		Report: result.Inside, Replay: b.replay(result),
 	}
 	if satisfied, unsatisfied := b.counts(result); satisfied == 0 {
 		r.Observation = "Never"

@@ -10,16 +10,17 @@ import (
 
 	"github.com/concord-verify/concord/internal/harness"
 	"github.com/concord-verify/concord/internal/judge"
+	"github.com/concord-verify/concord/internal/target"
 	"github.com/concord-verify/concord/litmus"
 )
 
 // A Block is one test's part of a log, but for the numbers.
 type Block struct {
-	*harness.Module
-	Hash   string
-	Where  string // the target
-	Caveat string // what the target hides, if anything
-	Hex    bool
+	target.Description
+	Hash string
+	Hex  bool
+	// Flags holds the words that a replay needs to pick and judge the test alike.
+	Flags []string
 	// Ruling is the model's answer to the result, if a model was asked.
 	Ruling *judge.Ruling
 }
@@ -128,7 +129,7 @@ func (b Block) printRemarks(p harness.Printer) {
 		p.Number(harness.Filtered, 0)
 		p.Text("\n")
 	})
-	for _, note := range b.notes() {
+	for _, note := range b.Caveats {
 		p.Text("Note " + name + " " + note + "\n")
 	}
 	p.If(harness.Crowded, 0, nil, text(p, "Note "+name+" "+crowdedNote+"\n"))
@@ -136,18 +137,8 @@ func (b Block) printRemarks(p harness.Printer) {
 
 const crowdedNote = "it has more threads than cores, so they took turns by yielding, which hides some outcomes"
 
-func (b Block) notes() (notes []string) {
-	if b.Caveat != "" {
-		notes = append(notes, b.Caveat)
-	}
-	if b.Rewritten {
-		notes = append(notes, "its load-acquires and store-releases ran as AMOs (-amo), which may order more")
-	}
-	return notes
-}
-
 func (b Block) printSetting(p harness.Printer) {
-	for _, phrase := range b.Space.Flags() {
+	for _, phrase := range b.Setting {
 		p.Text(phrase.Text)
 		if phrase.Gene >= 0 && phrase.Names == nil {
 			p.Number(harness.Gene(phrase.Gene), 0)

@@ -3,21 +3,21 @@ package runlog
 import (
 	"fmt"
 
-	"github.com/concord-verify/concord/internal/harness"
 	"github.com/concord-verify/concord/internal/model"
+	"github.com/concord-verify/concord/internal/target"
 )
 
 // mostUnseen is how many of the states that were never seen a log lists for a test.
 const mostUnseen = 64
 
 // rulingLines returns the lines that give the model's verdicts.
-func (b Block) rulingLines(result *harness.Result) (lines []string) {
+func (b Block) rulingLines(result *target.Result) (lines []string) {
 	if b.Ruling == nil {
 		return nil
 	}
 	add := func(word, text string) { lines = append(lines, word+" "+b.Program.Test.Name+" "+text) }
 	add("Model", oneLine(b.Ruling.String()))
-	for _, violation := range b.Violations(result) {
+	for _, violation := range b.violations(result) {
 		add("Violation", violation[0])
 		for _, line := range violation[1:] {
 			add("Why", line)
@@ -34,9 +34,9 @@ func (b Block) rulingLines(result *harness.Result) (lines []string) {
 	return lines
 }
 
-// Violations returns, for each forbidden state, a line about it and then any
+// violations returns, for each forbidden state, a line about it and then any
 // lines that explain it.
-func (b Block) Violations(result *harness.Result) (violations [][]string) {
+func (b Block) violations(result *target.Result) (violations [][]string) {
 	for i, outcome := range result.Outcomes {
 		if b.Ruling.Verdicts[i] != model.Forbidden {
 			continue
@@ -49,6 +49,23 @@ func (b Block) Violations(result *harness.Result) (violations [][]string) {
 		violations = append(violations, lines)
 	}
 	return violations
+}
+
+// Finding returns a line on the first thing that the device did wrong, and
+// then any that explain and replay it. It returns nil if there is none.
+func (b Block) Finding(result *target.Result) (lines []string) {
+	switch {
+	case result.Inside != nil && result.Inside.Failure != nil:
+		lines = []string{breakdown(result.Inside)}
+	case b.Ruling != nil && b.Ruling.Verdict() == model.Forbidden:
+		lines = b.violations(result)[0]
+	default:
+		return nil
+	}
+	if replay := b.replay(result); replay != "" {
+		lines = append(lines, "To replay it: "+replay)
+	}
+	return lines
 }
 
 // Unseen returns the first few allowed states that no run ended in.

@@ -7,13 +7,21 @@ import (
 	"strings"
 
 	"github.com/concord-verify/concord/internal/harness"
+	"github.com/concord-verify/concord/internal/target"
 	"github.com/concord-verify/concord/internal/textfile"
 )
 
 // Text returns the block with the numbers of a result.
-func (b Block) Text(result *harness.Result) string {
-	p := &printer{block: b, result: result}
-	b.print(p, b.rulingLines(result))
+func (b Block) Text(result *target.Result) string {
+	p := &printer{block: b, result: result.Result}
+	b.print(p, append(b.rulingLines(result), b.insideLines(result)...))
+	return p.String()
+}
+
+// setting returns the flags that repeat a result.
+func (b Block) setting(result *target.Result) string {
+	p := &printer{block: b, result: result.Result}
+	b.printSetting(p)
 	return p.String()
 }
 

@@ -3,93 +3,88 @@ package target
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"os/exec"
-	"runtime"
 	"strings"
 
 	"github.com/concord-verify/concord/internal/harness"
-	"github.com/concord-verify/concord/internal/port"
+	"github.com/concord-verify/concord/internal/search"
+	"github.com/concord-verify/concord/internal/target/sim"
 	"github.com/concord-verify/concord/litmus"
 )
 
 // A Target is a device that runs tests, one after another.
 type Target interface {
-	// Machine returns what to compile the tests of an architecture for, or
-	// says why the target cannot run them.
-	Machine(litmus.Arch) (*port.Machine, error)
-	// Where says in a few words where tests for a machine run.
-	Where(*port.Machine) string
-	// Caveat says what the target hides of that machine, if anything.
-	Caveat(*port.Machine) string
-	// Run runs a test. A fault of the test is a Status in the result. An
-	// error is a fault of the target, or the end of the context.
-	Run(context.Context, *harness.Module) (*harness.Result, error)
+	// Prepare readies a test, and may be called side by side. An error is a
+	// [*litmus.Error] that says why the target cannot run it.
+	Prepare(*litmus.Program) (*Test, error)
+	// Config returns how it runs tests, which may have defaults of its own.
+	Config() harness.Config
 	// Close ends whatever the target has started.
 	Close()
 }
 
-// Open returns the target with a name: native, qemu or qemu:PROGRAM.
-func Open(name string, config harness.Config) (Target, error) {
-	if err := checkCPUs(config.CPUs); err != nil {
+// A Test is a program that is ready to run on a target.
+type Test struct {
+	Description
+	// CanShow reports whether a run that ends in a state would be seen to.
+	CanShow func(litmus.State) bool
+	// Run runs the test. A fault of the test is a Status in the result, or a
+	// [*litmus.Error]. Any other error is a fault of the target, or the end of
+	// the context.
+	Run func(context.Context) (*Result, error)
+}
+
+// A Description is what a log says of a test and its target before it has run.
+type Description struct {
+	Program *litmus.Program
+	// Listing holds each thread's steps as they run, in the assembler's syntax.
+	Listing [][]string
+	// Where says in a few words where it runs.
+	Where string
+	// Caveats says what limits the worth of any result.
+	Caveats []string
+	// Setting spells the flags that repeat a result.
+	Setting []search.Phrase
+}
+
+// A Result is what came of running a test.
+type Result struct {
+	*harness.Result
+	// Inside is nil unless the target reports coherence order and coverage.
+	Inside *sim.Report
+}
+
+// Options holds all that a target may be told. Each heeds its own part.
+type Options struct {
+	Config harness.Config
+	// Sized is set if the size in Config is the user's choice.
+	Sized bool
+	// Compile is for the targets that run machine code.
+	Compile harness.Options
+	// Hinted is set if that fixes some parameter of the search.
+	Hinted bool
+	Sim    sim.Options
+}
+
+// Open returns the target with a name. [List] has the names.
+func Open(name string, options Options) (Target, error) {
+	kind, rest, _ := strings.Cut(name, ":")
+	switch s := options.Sim; {
+	case kind == "sim":
+		return openSimulator(rest, options)
+	case name != "native" && kind != "qemu":
+		return nil, fmt.Errorf("unknown target %q; `concord targets` lists them", name)
+	case len(s.Parameters) > 0 || s.Executions || s.Messages:
+		return nil, errors.New("the simulator's flags need a simulator, as in -target sim:mesi")
+	}
+	if err := checkCPUs(options.Config.CPUs); err != nil {
 		return nil, err
 	}
-	switch kind, program, _ := strings.Cut(name, ":"); {
-	case name == "native":
-		return &native{newChildren(config)}, nil
-	case kind == "qemu":
-		q := &qemu{newChildren(config), program}
-		q.launcher = q.find
-		return q, nil
+	p := &processes{children: newChildren(options.Config), platform: native{}, options: options.Compile}
+	if kind == "qemu" {
+		q := qemu{rest}
+		p.platform, p.launcher = q, q.find
 	}
-	return nil, fmt.Errorf("unknown target %q; there are native, qemu and qemu:PROGRAM", name)
-}
-
-// host is the machine that concord runs on, or nil.
-var host = map[string]*port.Machine{"amd64": port.X86_64, "arm64": port.AArch64, "riscv64": port.RV64}[runtime.GOARCH]
-
-// native is this machine's own cores.
-type native struct{ children }
-
-func (*native) Machine(arch litmus.Arch) (*port.Machine, error) {
-	if m := harness.MachineFor(arch); m == host {
-		return m, nil
-	}
-	return nil, fmt.Errorf("this machine cannot run %s tests; use -target qemu, or export them with -o", arch)
-}
-
-func (*native) Where(m *port.Machine) string { return "native " + m.Name }
-func (*native) Caveat(*port.Machine) string  { return "" }
-
-// qemu is QEMU's user-mode emulation on this machine.
-type qemu struct {
-	children
-	program string
-}
-
-func (q *qemu) find(m *port.Machine) (string, error) {
-	if q.program != "" {
-		return exec.LookPath(q.program)
-	}
-	for _, name := range []string{"qemu-" + m.Name, "qemu-" + m.Name + "-static"} {
-		if path, err := exec.LookPath(name); err == nil {
-			return path, nil
-		}
-	}
-	return "", fmt.Errorf("qemu-%s is not on PATH; install the package qemu-user", m.Name)
-}
-
-func (q *qemu) Machine(arch litmus.Arch) (*port.Machine, error) {
-	m := harness.MachineFor(arch)
-	_, err := q.find(m)
-	return m, err
-}
-
-func (*qemu) Where(m *port.Machine) string { return "qemu-" + m.Name + " on " + runtime.GOARCH }
-
-func (*qemu) Caveat(m *port.Machine) string {
-	if host == port.X86_64 && m != host {
-		return "QEMU on x86 hides most Arm and RISC-V reorderings"
-	}
-	return ""
+	return p, nil
 }

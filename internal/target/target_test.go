@@ -20,9 +20,8 @@ import (
 
 // A rig runs tests on one machine: natively if it can, and else under QEMU.
 type rig struct {
-	Target
+	*processes
 	machine *port.Machine
-	options harness.Options
 }
 
 // A failer is a *testing.T or a *rapid.T.
@@ -40,12 +39,12 @@ func newRig(t *testing.T, m *port.Machine, config harness.Config) *rig {
 			t.Skip(err)
 		}
 	}
-	device, err := Open(name, config)
+	device, err := Open(name, Options{Config: config})
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(device.Close)
-	return &rig{Target: device, machine: m}
+	return &rig{processes: device.(*processes), machine: m}
 }
 
 func runs(n int) harness.Config {

@@ -145,7 +145,7 @@ func (m *Machine) replace(e *entry) {
 func (m *Machine) enter(e *entry, state protocol.State) {
 	c, s, row := e.cache, e.set, &e.cache.table[state]
 	changed := e.row.Traits ^ row.Traits
-	e.state, e.row, e.hits = state, row, 0
+	e.state, e.row, e.hits, e.dirty = state, row, 0, e.dirty && state != 0
 
 	if changed&protocol.Resident != 0 {
 		if e.is(protocol.Resident) {

@@ -40,6 +40,8 @@ type Access struct {
 	Value, Overwritten uint64
 	Kind               AccessKind
 	Thread, Size       uint8
+	// Queued is set for a write that never reached the cache, as the run failed.
+	Queued bool
 	// after is the last store to any part of the copy of the line that it used.
 	after AccessID
 }
@@ -71,10 +73,10 @@ func (x *Execution) Source(a *Access) AccessID {
 
 func (c *core) record(kind AccessKind, op *uop.Op, address int64, value uint64) *Access {
 	x := &c.m.execution
-	x.Accesses = append(x.Accesses, Access{Step: op.Step, Address: address, Value: value, Kind: kind, Thread: c.thread, Size: op.Size})
+	x.Accesses = append(x.Accesses, Access{Step: op.Step, Address: address, Value: value, Kind: kind, Thread: c.thread, Size: op.Size, Queued: kind == Write})
 	return &x.Accesses[len(x.Accesses)-1]
 }
 
 func (a *Access) follow(after AccessID, overwritten uint64) {
-	a.after, a.Overwritten = after, overwritten
+	a.after, a.Overwritten, a.Queued = after, overwritten, false
 }

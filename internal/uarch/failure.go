@@ -25,10 +25,10 @@ const (
 
 // A Failure is a fault of the machine, whatever the test.
 type Failure struct {
-	Kind  FailureKind
-	Cycle uint64
-	Line  uint64 // its address
-	Cause string
+	Kind  FailureKind `json:"kind"`
+	Cycle uint64      `json:"cycle"`
+	Line  uint64      `json:"line"` // its address
+	Cause string      `json:"cause"`
 }
 
 func (f *Failure) Error() string {

@@ -37,6 +37,9 @@ type Bug struct {
 	edit     func(*Design)
 }
 
+// Fits reports whether the bug goes with a protocol.
+func (b Bug) Fits(protocol string) bool { return b.Protocol == "" || b.Protocol == protocol }
+
 // Bugs lists the 11 bugs of McVerSi (Elver and Nagarajan, HPCA 2016).
 var Bugs = []Bug{
 	{"mesi-is-inv", "mesi", "data that an invalidation has overtaken completes any load", func(d *Design) {
@@ -90,8 +93,8 @@ func Open(name string) (*Design, error) {
 		if i < 0 {
 			return nil, fmt.Errorf("unknown bug %q", word)
 		}
-		if needs := Bugs[i].Protocol; needs != "" && needs != words[0] {
-			return nil, fmt.Errorf("%s is a bug of %s, not of %s", word, needs, words[0])
+		if !Bugs[i].Fits(words[0]) {
+			return nil, fmt.Errorf("%s is a bug of %s, not of %s", word, Bugs[i].Protocol, words[0])
 		}
 		Bugs[i].edit(design)
 	}

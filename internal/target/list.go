@@ -1,0 +1,54 @@
+package target
+
+import (
+	"runtime"
+
+	"github.com/concord-verify/concord/internal/uarch"
+	"github.com/concord-verify/concord/internal/uarch/protocol"
+	"github.com/concord-verify/concord/litmus"
+)
+
+// An Info is what a target declares of itself.
+type Info struct {
+	Name    string `json:"name"`
+	Summary string `json:"summary"`
+	// Archs lists the architectures whose tests it can run on this machine.
+	Archs []string `json:"archs"`
+	Cores int      `json:"cores"`
+	// Inside is set if it reports coherence order and coverage.
+	Inside bool `json:"inside"`
+	// Bug is set if it is broken on purpose.
+	Bug bool `json:"bug"`
+}
+
+// List returns the targets, and then each simulator with each of its bugs.
+func List() []Info {
+	list := []Info{
+		{Name: "native", Summary: "this machine's own cores", Archs: archsOf(native{}), Cores: runtime.NumCPU()},
+		{Name: "qemu", Summary: "qemu-user from PATH; qemu:PROGRAM names another", Archs: archsOf(qemu{}), Cores: runtime.NumCPU()},
+	}
+	simulated := func(name, summary string, isBug bool) Info {
+		return Info{"sim:" + name, summary, []string{litmus.X86.String(), litmus.X86_64.String()}, uarch.DefaultConfig().Cores, true, isBug}
+	}
+	for _, p := range protocol.Protocols {
+		list = append(list, simulated(p.Name, "simulator of "+p.Summary, false))
+	}
+	for _, p := range protocol.Protocols {
+		for _, bug := range protocol.Bugs {
+			if bug.Fits(p.Name) {
+				list = append(list, simulated(p.Name+"+"+bug.Name, bug.Summary, true))
+			}
+		}
+	}
+	return list
+}
+
+func archsOf(p platform) []string {
+	archs := []string{}
+	for arch := litmus.X86; arch <= litmus.RISCV; arch++ {
+		if checkCPUs(nil) == nil && p.check(arch) == nil {
+			archs = append(archs, arch.String())
+		}
+	}
+	return archs
+}

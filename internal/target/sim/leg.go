@@ -1,0 +1,74 @@
+package sim
+
+import (
+	"math/rand/v2"
+
+	"github.com/concord-verify/concord/internal/uarch"
+)
+
+const (
+	// legRuns is how many runs one machine makes. Legs share nothing, so they
+	// can run side by side, and a replay needs only the leg of its run.
+	legRuns = 1000
+	// placementRuns is how many runs share one placement of variables and threads.
+	placementRuns = 25
+	// mostTouches limits the warm-up of a test with many variables.
+	mostTouches = 24
+)
+
+// A leg is a new machine, and the series of scenes that it runs a test in.
+type leg struct {
+	*Test
+	machine   *uarch.Machine
+	random    *rand.Rand
+	runs      int // so far
+	addresses []uint64
+	cores     []int // those of the threads come first
+	skew      []int
+}
+
+func (t *Test) newLeg(index int) *leg {
+	random := rand.New(rand.NewPCG(uint64(t.config.Seed), uint64(index)))
+	return &leg{Test: t, machine: uarch.New(t.design, t.Machine, random.Uint64()), random: random, skew: make([]int, len(t.Code))}
+}
+
+// run sets a scene and runs the test in it. A failure in the warm-up gives
+// an empty execution.
+func (l *leg) run() (*uarch.Execution, error) {
+	if l.runs%placementRuns == 0 {
+		l.addresses, l.cores = l.place(l.random), l.random.Perm(l.Machine.Cores)
+		l.machine.Load(l.Program, l.addresses, l.cores)
+	}
+	l.runs++
+	if err := l.warmUp(); err != nil {
+		return new(uarch.Execution), err
+	}
+	// Some threads start together, and some a few misses apart.
+	unit := l.Machine.MemoryLatency + l.Machine.L2Latency + 8*l.Machine.HopLatency
+	spread := 1 + unit<<l.random.IntN(7)/16
+	for thread := range l.skew {
+		l.skew[thread] = l.random.IntN(spread)
+	}
+	return l.machine.Run(l.skew)
+}
+
+// touches holds each kind as often as it should be picked.
+var touches = [...]uarch.Touch{
+	uarch.Fetch, uarch.Fetch, uarch.Fetch, uarch.Fetch, uarch.FetchToWrite, uarch.FetchToWrite, uarch.Flush, uarch.Evict,
+}
+
+// warmUp moves lines between the caches, mostly of the test's own cores. Now
+// and then it takes a timestamp to just before its wrap, which a test would
+// otherwise have to run for a long time to see.
+func (l *leg) warmUp() error {
+	if l.random.IntN(16) == 0 {
+		l.machine.Age(l.cores[l.random.IntN(len(l.Code))], l.random.IntN(16))
+	}
+	for range l.random.IntN(1 + min(3*len(l.Memory), mostTouches)) {
+		core := l.cores[l.random.IntN(min(len(l.Code)+1, len(l.cores)))]
+		if err := l.machine.Touch(touches[l.random.IntN(len(touches))], core, l.random.IntN(len(l.Memory))); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,200 @@
+package sim
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/concord-verify/concord/internal/harness"
+	"github.com/concord-verify/concord/internal/suite"
+	"github.com/concord-verify/concord/internal/uarch"
+	"github.com/concord-verify/concord/litmus"
+)
+
+// A Report is what the simulator knows of a test's runs, beyond their histogram.
+type Report struct {
+	// Runs counts them, with the one that failed.
+	Runs int `json:"-"`
+	// Cycles includes the warm-ups.
+	Cycles uint64 `json:"cycles"`
+	// Operations counts the loads, stores and fences that retired.
+	Operations uint64 `json:"operations"`
+	// Coverage holds the uses of each cell of the tables, by its name.
+	Coverage Coverage `json:"coverage"`
+	// Failure, unless it is nil, has ended the runs.
+	Failure *uarch.Failure `json:"failure,omitempty"`
+	// Witnesses is filled in by [Report.Examine].
+	Witnesses []Witness `json:"executions"`
+
+	test      *Test
+	outcomes  []harness.Outcome
+	firstRuns []int // of each outcome
+}
+
+// Coverage holds a count for every cell of a design.
+type Coverage map[string]uint64
+
+// Plus adds other counts to these, which may be nil, and returns them.
+func (c Coverage) Plus(other Coverage) Coverage {
+	if c == nil {
+		c = Coverage{}
+	}
+	for cell, count := range other {
+		c[cell] += count
+	}
+	return c
+}
+
+// String says how many of the cells were used.
+func (c Coverage) String() string {
+	reached := 0
+	for _, count := range c {
+		reached += int(min(count, 1))
+	}
+	return fmt.Sprintf("%d of %d transitions", reached, len(c))
+}
+
+// A tally is what came of one leg.
+type tally struct {
+	sightings  []sighting // in the order of their first runs
+	runs       int
+	cycles     uint64
+	operations uint64
+	coverage   uarch.Coverage
+	err        error // of the run after those
+}
+
+// A sighting is a final state, with all its cells.
+type sighting struct {
+	state        litmus.State
+	count, first int
+}
+
+// Run runs the test on all of the host's cores. The first N runs are the same
+// whatever the host, and however many follow. An error is a fault of the test,
+// or the end of the context.
+func (t *Test) Run(ctx context.Context) (*harness.Result, *Report, error) {
+	start, total := time.Now(), t.config.Size*t.config.Repeats
+	var over atomic.Bool
+	defer context.AfterFunc(ctx, func() { over.Store(true) })()
+	if t.config.Budget > 0 {
+		total = math.MaxInt
+		defer time.AfterFunc(t.config.Budget, func() { over.Store(true) }).Stop()
+	}
+	legs := func(yield func(int) bool) {
+		for index := 0; index*legRuns < total && yield(index); index++ {
+		}
+	}
+
+	h := histogram{Test: t, result: harness.Result{Teams: 1, Cores: t.Machine.Cores}, index: map[string]int{}}
+	report, coverage := &Report{test: t}, uarch.NewCoverage(t.design)
+	var err error
+	for leg := range suite.Map(legs, func(index int) *tally { return t.runLeg(index, min(legRuns, total-index*legRuns), &over) }) {
+		h.add(leg.sightings, report.Runs)
+		coverage.Add(leg.coverage)
+		report.Runs, report.Cycles, report.Operations = report.Runs+leg.runs, report.Cycles+leg.cycles, report.Operations+leg.operations
+		if err = leg.err; err != nil || leg.runs < legRuns || h.isComplete() {
+			over.Store(true)
+			break
+		}
+	}
+	if failure, ok := errors.AsType[*uarch.Failure](err); ok {
+		report.Failure, err = failure, nil
+		report.Runs++
+	}
+	if err = errors.Join(err, ctx.Err()); err != nil {
+		return nil, nil, err
+	}
+
+	report.Coverage = Coverage{}
+	for p := range t.design.Positions() {
+		report.Coverage[t.design.Name(p)] = coverage.At(p)
+	}
+	report.firstRuns = h.finish()
+	report.outcomes, h.result.Elapsed = h.result.Outcomes, time.Since(start)
+	return &h.result, report, nil
+}
+
+// runLeg makes some runs, or fewer once the test is over. The first leg makes at least one.
+func (t *Test) runLeg(index, runs int, over *atomic.Bool) *tally {
+	l := t.newLeg(index)
+	result, known := &tally{coverage: l.machine.Coverage}, map[string]int{}
+	var held []int64
+	var key []byte
+	for ; result.runs < runs && (index+result.runs == 0 || !over.Load()); result.runs++ {
+		execution, err := l.run()
+		result.operations += uint64(len(execution.Accesses))
+		if result.err = err; err != nil {
+			break
+		}
+		held, key = l.machine.AppendState(held[:0]), key[:0]
+		for _, bits := range held {
+			key = binary.AppendVarint(key, bits)
+		}
+		i, ok := known[string(key)]
+		if !ok {
+			state := make(litmus.State, len(held))
+			for cell, bits := range held {
+				state[cell] = t.Value(bits, t.Cells[cell].Type)
+			}
+			i, known[string(key)] = len(known), len(known)
+			result.sightings = append(result.sightings, sighting{state: state, first: result.runs})
+		}
+		result.sightings[i].count++
+	}
+	result.cycles = l.machine.Cycles()
+	return result
+}
+
+// A histogram adds up the legs, in order.
+type histogram struct {
+	*Test
+	result harness.Result
+	shown  []sighting
+	index  map[string]int
+}
+
+func (h *histogram) isHit(state litmus.State) bool {
+	return h.Cond.Holds(state) != (h.Test.Test.Quantifier == litmus.Forall)
+}
+
+func (h *histogram) add(sightings []sighting, earlierRuns int) {
+	for _, s := range sightings {
+		switch {
+		case h.Filter != nil && !h.Filter.Holds(s.state):
+			h.result.Filtered += uint64(s.count)
+			continue
+		case h.isHit(s.state):
+			h.result.Marked += uint64(s.count)
+		default:
+			h.result.Unmarked += uint64(s.count)
+		}
+		key := fmt.Sprint(s.state[:h.Shown])
+		if _, ok := h.index[key]; !ok {
+			h.index[key], h.shown = len(h.shown), append(h.shown, sighting{state: s.state[:h.Shown], first: earlierRuns + s.first})
+		}
+		h.shown[h.index[key]].count += s.count
+	}
+	if len(h.shown) > harness.MaxStates {
+		h.result.Status = harness.TooManyStates
+	}
+}
+
+func (h *histogram) isComplete() bool {
+	return h.result.Status != harness.Done || h.config.Until > 0 && h.result.Marked >= uint64(h.config.Until)
+}
+
+// finish lists the outcomes, and returns the first run of each.
+func (h *histogram) finish() (firstRuns []int) {
+	slices.SortFunc(h.shown, func(a, b sighting) int { return slices.CompareFunc(a.state, b.state, litmus.CompareValues) })
+	for _, s := range h.shown {
+		h.result.Outcomes = append(h.result.Outcomes, harness.Outcome{State: s.state, Count: uint64(s.count), Hit: h.isHit(s.state)})
+		firstRuns = append(firstRuns, s.first)
+	}
+	return firstRuns
+}

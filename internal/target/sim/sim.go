@@ -1,0 +1,81 @@
+// Package sim runs litmus tests on the simulator of package uarch: many runs
+// of each, in scenes that vary with the seed.
+package sim
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/concord-verify/concord/internal/harness"
+	"github.com/concord-verify/concord/internal/uarch"
+	"github.com/concord-verify/concord/internal/uarch/protocol"
+	"github.com/concord-verify/concord/internal/uarch/uop"
+	"github.com/concord-verify/concord/litmus"
+)
+
+// Options says what to simulate, beside the design, and what to report.
+type Options struct {
+	// Parameters holds the values of the [uarch.Parameters] that are given, by name.
+	Parameters map[string]int
+	// Executions asks for an execution for each state, and Messages for the
+	// transitions of each execution.
+	Executions, Messages bool
+}
+
+// A Device is a design with its sizes. It is safe for concurrent use.
+type Device struct {
+	design  *protocol.Design
+	options Options
+	config  harness.Config
+}
+
+// Open returns the device with a design that [protocol.Open] knows. Of the
+// config it heeds the number of runs, the budget, Until and the seed.
+func Open(design string, options Options, config harness.Config) (*Device, error) {
+	d, err := protocol.Open(design)
+	return &Device{d, options, config}, err
+}
+
+// A Test is a program that is ready to run on a device.
+type Test struct {
+	*uop.Program
+	*Device
+	// Machine has more cores than by default if the test has more threads.
+	Machine uarch.Config
+	fixed   map[int]uint64 // the addresses that the test gives, by variable
+}
+
+// Prepare readies a test. Any error is a [*litmus.Error].
+func (d *Device) Prepare(program *litmus.Program) (*Test, error) {
+	code, err := uop.Compile(program)
+	if err != nil {
+		return nil, err
+	}
+	t := &Test{Program: code, Device: d, Machine: uarch.DefaultConfig()}
+	t.Machine.Cores = min(max(t.Machine.Cores, len(code.Code)), uarch.MaxCores)
+	for _, p := range uarch.Parameters {
+		if value, given := d.options.Parameters[p.Name]; given {
+			*p.Field(&t.Machine) = value
+		}
+	}
+	if len(code.Code) > t.Machine.Cores {
+		err = fmt.Errorf("it has more threads than the simulator's %d cores", t.Machine.Cores)
+	}
+	if err = cmp.Or(err, t.readAddresses()); err != nil {
+		return nil, &litmus.Error{File: program.Test.File, Err: err}
+	}
+	return t, nil
+}
+
+// Flags returns the flags of run that give the device its seed and its sizes.
+func (d *Device) Flags() string {
+	words := []string{"-seed", fmt.Sprint(d.config.Seed)}
+	for _, p := range uarch.Parameters {
+		if value, given := d.options.Parameters[p.Name]; given {
+			words = append(words, "-"+p.Name, strconv.Itoa(value))
+		}
+	}
+	return strings.Join(words, " ")
+}

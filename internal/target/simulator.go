@@ -1,0 +1,70 @@
+package target
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/concord-verify/concord/internal/harness"
+	"github.com/concord-verify/concord/internal/isa"
+	"github.com/concord-verify/concord/internal/search"
+	"github.com/concord-verify/concord/internal/target/sim"
+	"github.com/concord-verify/concord/litmus"
+)
+
+// simulatedSize is the runs in a round on the simulator, unless the user says.
+const simulatedSize = 10_000
+
+// A simulator is the built-in chip, with one protocol and any bugs.
+type simulator struct {
+	device  *sim.Device
+	name    string
+	config  harness.Config
+	caveats []string
+}
+
+func openSimulator(design string, options Options) (Target, error) {
+	s := &simulator{name: "sim:" + strings.ToLower(design), config: options.Config}
+	if !options.Sized {
+		s.config.Size = simulatedSize
+	}
+	if options.Hinted {
+		s.caveats = []string{"the simulator draws its scenes from the seed, and ignores the other flags of the search"}
+	}
+	var err error
+	if s.device, err = sim.Open(design, options.Sim, s.config); err != nil {
+		return nil, fmt.Errorf("%w; `concord targets` lists the simulators and their bugs", err)
+	}
+	return s, nil
+}
+
+func (s *simulator) Config() harness.Config { return s.config }
+func (*simulator) Close()                   {}
+
+func (s *simulator) Prepare(program *litmus.Program) (*Test, error) {
+	test, err := s.device.Prepare(program)
+	if err != nil {
+		return nil, err
+	}
+	setting := []search.Phrase{{Text: "-target " + s.name + " " + s.device.Flags(), Gene: -1}}
+	run := func(ctx context.Context) (*Result, error) {
+		result, report, err := test.Run(ctx)
+		return &Result{result, report}, err
+	}
+	return &Test{Description{program, listing(program), s.name, s.caveats, setting}, test.CanShow, run}, nil
+}
+
+// listing returns the steps of each thread, which the simulator runs as written.
+func listing(program *litmus.Program) [][]string {
+	lines := make([][]string, len(program.Threads))
+	for id, thread := range program.Threads {
+		for _, step := range thread {
+			line := step.Label + ":"
+			if !step.IsLabel() {
+				line = "\t" + program.Test.Arch.Set().Format(step.Instr, isa.Litmus)
+			}
+			lines[id] = append(lines[id], line)
+		}
+	}
+	return lines
+}
