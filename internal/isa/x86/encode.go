@@ -65,7 +65,7 @@ func (e encoding) Append(code []byte, in isa.Instr) ([]byte, error) {
 	case inOpcode:
 		code[len(code)-1] |= number(rm.Reg) & 7
 	case regRM, rmReg, digitRM:
-		code = appendModRM(code, reg&7, rm)
+		code = AppendModRM(code, reg&7, rm)
 	}
 	for i := range e.imm {
 		code = append(code, byte(in.Args[0].Value>>(8*i)))
@@ -131,7 +131,8 @@ func (e encoding) appendPrefixes(code []byte, in isa.Instr, reg uint8, rm *isa.O
 	return append(code, rex|prefix), nil
 }
 
-func appendModRM(code []byte, reg uint8, rm *isa.Operand) []byte {
+// AppendModRM adds the bytes that name a register or a digit below 8, and a second operand.
+func AppendModRM(code []byte, reg uint8, rm *isa.Operand) []byte {
 	const hasSIB, noBase, noIndex = 4, 5, 4
 	modRM := func(mod, field uint8) uint8 { return mod<<6 | reg<<3 | field }
 	base := number(rm.Reg) & 7
