@@ -123,6 +123,8 @@ func TestErrorsNameLineAndCause(t *testing.T) {
 		{"0:X3=y;", "float y;", 4, "unknown type float"},
 		{"0:X3=y;", "int y=x;", 4, "too small for an address"},
 		{"0:X3=y;", "0:X3=P1:L9;", 4, "P1 has no label L9"},
+		{"0:X3=y;", "0:X3=pte_y;", 4, "unsupported feature: page tables"},
+		{"P1  ", "P0.F", 5, "unsupported feature: faults"},
 		{"P1  ", "P2  ", 5, "expected the thread name P1"},
 		{"MOV W0,#1", "MOOV W0,#1", 6, "unknown instruction MOOV"},
 		{"MOV W0,#1", "MOV W0,[X1]", 6, "wrong operands for MOV, which takes"},

@@ -180,7 +180,7 @@ func (c *comparer) report(log *logs.Log, comparisons []logs.Comparison) {
 // printStates says which side has each state that the other lacks.
 func (c *comparer) printStates(one logs.Comparison) {
 	heading := fmt.Sprintf("%s: %s\n", one.Name, one.Verdict)
-	side := func(has, lacks *logs.Result, states []logs.State) {
+	side := func(has, lacks *logs.Result, states []loggedState) {
 		// What a device did not show is no fault, and is only listed on request.
 		if len(states) == 0 || !has.Counted && lacks.Counted && !c.verbose {
 			return
@@ -191,15 +191,26 @@ func (c *comparer) printStates(one logs.Comparison) {
 		} else {
 			fmt.Fprintf(c.stdout, "  in %s, but not in %s:\n", has.File, lacks.File)
 		}
-		for _, s := range loggedStates(has, states, c.style) {
+		for _, s := range states {
 			if fmt.Fprintf(c.stdout, "    %s", s.State); has.Counted {
 				fmt.Fprintf(c.stdout, "  (%d of %d runs)", s.Count, has.Runs())
 			}
-			fmt.Fprintln(c.stdout)
+			if fmt.Fprintln(c.stdout); s.Explanation != nil {
+				fmt.Fprintf(c.stdout, "      %s\n", strings.Join(s.Explanation.Lines(), "\n      "))
+			}
 		}
 	}
-	side(one.Subject, one.Reference, one.More)
-	side(one.Reference, one.Subject, one.Fewer)
+	side(one.Subject, one.Reference, c.extraStates(one))
+	side(one.Reference, one.Subject, loggedStates(one.Reference, one.Fewer, c.style))
+}
+
+// extraStates returns those that only the subject has, with any explanations.
+func (c *comparer) extraStates(one logs.Comparison) []loggedState {
+	states := loggedStates(one.Subject, one.More, c.style)
+	for i, why := range one.Why {
+		states[i].Explanation = why
+	}
+	return states
 }
 
 // namesText lists the tests that are unjudged, by reason, and those that were
@@ -246,7 +257,7 @@ type comparedJSON struct {
 func (c *comparer) comparisonJSON(log *logs.Log, one logs.Comparison) comparedJSON {
 	line := comparedJSON{
 		Name: one.Name, Log: log.Path, Verdict: one.Verdict.String(), Reason: one.Reason, HashDiffers: one.HashDiffers,
-		More: loggedStates(one.Subject, one.More, c.style), Fewer: loggedStates(one.Reference, one.Fewer, c.style),
+		More: c.extraStates(one), Fewer: loggedStates(one.Reference, one.Fewer, c.style),
 	}
 	if one.Reference != nil {
 		line.Reference = one.Reference.File

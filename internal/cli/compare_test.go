@@ -30,14 +30,19 @@ func TestCompareWithAModel(t *testing.T) {
 	invoke(t, "compare", lacking, tests).expect(t, Fine, "0 with violations, 1 agree (1 with states never seen)")
 	invoke(t, "compare", "-v", lacking, tests).expect(t, Fine, "in x86-TSO, but not in "+lacking+":\n    0:EAX=0; 1:EAX=0;\n")
 	invoke(t, "compare", wrong, tests).expect(t, Violation, "SB: violation", "forbidden by x86-TSO:\n    0:EAX=1; 1:EAX=2;  (1 of 2 runs)")
+	invoke(t, "compare", "-json", wrong, tests).expect(t, Violation, `"explanation":{"verdict":"forbidden"`, `"impossible":true`)
 	invoke(t, "compare", weak, tests).expect(t, Fine)
-	invoke(t, "compare", "-model", "sc", weak, tests, "absent.log").expect(t, Violation, "forbidden by SC", "absent.log: no such file")
+	invoke(t, "compare", "-model", "sc", weak, tests, "absent.log").expect(t, Violation, "forbidden by SC",
+		"      SC forbids 0:EAX=0; 1:EAX=0: it needs this cycle", "-fr-> reads a value older than", "absent.log: no such file")
 	invoke(t, "compare", "-oknames", "MP", weak, tests).expect(t, Unchecked, "0 tests")
 	invoke(t, "compare", weak, saveFile(t, "MP.litmus", "X86 MP\nbroken")).expect(t, Unchecked, "no file that was given has its text\n  1: SB")
 	invoke(t, "compare", "-model", "sc", weak, wrong).expect(t, Unchecked, "the files of its tests")
 
 	first, _, _ := strings.Cut(invoke(t, "compare", "-json", wrong, tests).stdout, "\n")
-	var line comparedJSON
+	var line struct {
+		Verdict     string
+		More, Fewer []json.RawMessage
+	}
 	if err := json.Unmarshal([]byte(first), &line); err != nil || line.Verdict != "violation" || len(line.More) != 1 || len(line.Fewer) != 3 {
 		t.Errorf("%v: %s", err, first)
 	}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -183,10 +182,7 @@ func (g *generation) writing(write func() error) (err error) {
 
 // set writes the tests that fill adds to a set, and sums them up.
 func (g *generation) set(fill func(*batch.Set) error) error {
-	// Tests are garbage once they are written, and little else is kept.
-	debug.SetGCPercent(400)
-	debug.SetMemoryLimit(160 << 20)
-
+	collectSeldom()
 	set := batch.NewSet(&g.maker, g.emit)
 	if g.verbose {
 		set.Explain = g.note

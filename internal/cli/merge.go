@@ -8,6 +8,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/concord-verify/concord/internal/logs"
+	"github.com/concord-verify/concord/internal/model"
 	"github.com/concord-verify/concord/internal/textfile"
 )
 
@@ -99,8 +100,9 @@ type mergedJSON struct {
 
 // loggedState is a state of a log. Those of a model have no count.
 type loggedState struct {
-	State string `json:"state"`
-	Count uint64 `json:"count,omitempty"`
+	State       string             `json:"state"`
+	Count       uint64             `json:"count,omitempty"`
+	Explanation *model.Explanation `json:"explanation,omitempty"`
 }
 
 func mergedJSONOf(r *logs.Result, style logs.Style) mergedJSON {

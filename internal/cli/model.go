@@ -58,11 +58,7 @@ func (m *modeller) run(ctx context.Context, files []string) error {
 			return err
 		}
 	}
-	// Small tests leave so little alive that collections would take a fifth of
-	// the time. Space them out, as long as memory stays modest.
-	debug.SetGCPercent(400)
-	debug.SetMemoryLimit(160 << 20)
-
+	collectSeldom()
 	tests := func(yield func(answer) bool) {
 		for test, err := range m.selection.Load(files...) {
 			if !yield(answer{Test: test, err: err}) {
@@ -100,6 +96,14 @@ func (m *modeller) run(ctx context.Context, files []string) error {
 		return errors.New("no test is selected")
 	}
 	return ctx.Err()
+}
+
+// collectSeldom suits a command that leaves little alive from one test to the
+// next, where collections would take a fifth of the time. It spaces them out,
+// as long as memory stays modest.
+func collectSeldom() {
+	debug.SetGCPercent(400)
+	debug.SetMemoryLimit(160 << 20)
 }
 
 // answer fills in the answer for its test.

@@ -66,8 +66,8 @@ func riscvPrimitives() []primitive {
 }
 
 func arm64Primitives() []primitive {
-	all := slices.Concat(commonPrimitives(), fences(arm64.Fences()), never(false, `S AF DB SVC MMU Translation AccessFlag Permission
-		TagCheck TLBIIS TLBInXS DC.CVAU IC.IALLU IC.IALLUIS IC.IVAU`))
+	all := slices.Concat(commonPrimitives(), fences(arm64.Fences()), never(false, `S AF DB SVC MMU D-MMU Translation AccessFlag Permission
+		Exclusive TagCheck PacCheck GCSCheck UndefinedInstruction TLBIIS TLBInXS DC.CVAU IC.IALLU IC.IALLUIS IC.IVAU`))
 	for name, mode := range map[string]sem.Mode{
 		"A": sem.Acquire, "Q": sem.AcquirePC, "L": sem.Release, "EX": sem.Exclusive, "NoRet": sem.NoReturn, "NT": sem.NonTemporal,
 	} {

@@ -57,9 +57,6 @@ type Ruling struct {
 	Doubt error
 }
 
-// mostExplanations limits the work for a device that is badly broken.
-const mostExplanations = 8
-
 // Rule judges each outcome of the test.
 func (c *Case) Rule(ctx context.Context, outcomes []harness.Outcome) *Ruling {
 	r := &Ruling{Model: c.judge.model.Name(c.program.Test.Arch), Verdicts: make([]model.Verdict, len(outcomes))}
@@ -106,7 +103,7 @@ func (c *Case) doubt() error {
 
 // explain adds an explanation if it can. The verdict stands without one.
 func (c *Case) explain(ctx context.Context, r *Ruling, outcome int, state litmus.State) {
-	if len(r.Explanations) == mostExplanations {
+	if len(r.Explanations) == model.MostExplanations {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, c.judge.timeout)

@@ -3,6 +3,8 @@ package logs
 import (
 	"slices"
 	"strings"
+
+	"github.com/concord-verify/concord/internal/model"
 )
 
 // A Verdict says how the two results of a test compare.
@@ -29,6 +31,8 @@ type Comparison struct {
 	// More holds the states that only the subject has, and Fewer those that
 	// only the reference has.
 	More, Fewer []State
+	// Why says why a model forbids the first few of More. Any may be nil.
+	Why         []*model.Explanation
 	HashDiffers bool
 	Verdict     Verdict
 	// Reason says why a test is unjudged.

@@ -1,6 +1,7 @@
 package logs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -99,15 +100,25 @@ func (o *Options) LoadTests(ctx context.Context, args []string, logs []*Log) (Te
 // of its name. It stops early if ctx is done.
 func (j *Judge) Log(ctx context.Context, log *Log) []Comparison {
 	judge := func(r *Result) Comparison {
-		reference, subject, err := j.allowedFor(ctx, r)
+		var reference, subject *Result
+		test, isSame, err := j.testOf(r)
+		if err == nil {
+			reference, subject, err = j.allowedFor(ctx, test, r)
+		}
 		if err != nil {
 			return Comparison{Name: r.Name, Subject: r, Verdict: Unjudged, Reason: err.Error()}
+		}
+		if !isSame {
+			reference.Hash = test.Hash()
 		}
 		// Hashes drift between releases, so tests are matched by name. But a
 		// test that may have changed is no ground to blame a device.
 		c := j.compare(reference, subject)
 		if byName := (Rules{IgnoreHashes: true, Wide: j.Wide}).compare(reference, subject); c.HashDiffers && byName.Verdict == Agree {
 			return byName
+		}
+		if c.Verdict == Violation {
+			j.explain(ctx, *test, &c)
 		}
 		return c
 	}
@@ -122,43 +133,45 @@ func (j *Judge) Log(ctx context.Context, log *Log) []Comparison {
 
 var errNoText = errors.New("no file that was given has its text")
 
-// allowedFor returns what a model allows for the test that r is most likely
-// of, and r spelled in the same way.
-func (j *Judge) allowedFor(ctx context.Context, r *Result) (reference, subject *Result, err error) {
+// testOf returns the test that r is most likely of, and whether it has r's hash.
+func (j *Judge) testOf(r *Result) (test *litmus.Test, isSame bool, err error) {
 	namesakes := j.Tests[r.Name]
-	isLogged := func(t *litmus.Test) bool { return t.Hash() == r.Hash || formerHash(t) == r.Hash }
-	same := slices.IndexFunc(namesakes, isLogged)
+	same := slices.IndexFunc(namesakes, func(t *litmus.Test) bool { return t.Hash() == r.Hash || formerHash(t) == r.Hash })
 	switch {
-	case ctx.Err() != nil:
-		return nil, nil, ctx.Err()
 	case len(namesakes) == 0:
-		return nil, nil, errNoText
+		return nil, false, errNoText
 	case same < 0 && slices.ContainsFunc(namesakes[1:], func(t *litmus.Test) bool { return t.Hash() != namesakes[0].Hash() }):
-		return nil, nil, errors.New("several different tests have its name, and none has its hash")
+		return nil, false, errors.New("several different tests have its name, and none has its hash")
 	}
-	program, err := namesakes[max(same, 0)].Resolve()
-	if err != nil {
+	return namesakes[max(same, 0)], same >= 0, nil
+}
+
+// limit returns the context for one search.
+func (j *Judge) limit(ctx context.Context) (context.Context, context.CancelFunc) {
+	if j.Timeout == 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeout(ctx, j.Timeout)
+}
+
+// allowedFor returns what a model allows for a test, and r spelled in the same way.
+func (j *Judge) allowedFor(ctx context.Context, test *litmus.Test, r *Result) (reference, subject *Result, err error) {
+	program, err := test.Resolve()
+	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return nil, nil, err
 	}
-	if j.Timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, j.Timeout)
-		defer cancel()
-	}
+	ctx, cancel := j.limit(ctx)
+	defer cancel()
 	allowed, err := j.Model.Allowed(ctx, program)
 	if err != nil {
 		return nil, nil, err
 	}
 
-	test := program.Test
 	reference = &Result{Name: r.Name, File: j.Model.Name(test.Arch), Kind: Allow + Kind(test.Quantifier), Partial: !allowed.Complete(), Hash: r.Hash, Answer: No}
 	if allowed.Undefined() {
 		reference.Answer = Undefined
 	} else if test.Quantifier.Holds(allowed.Satisfied, allowed.Unsatisfied) {
 		reference.Answer = Ok
-	}
-	if same < 0 {
-		reference.Hash = test.Hash()
 	}
 	var parser stateParser
 	for _, state := range allowed.States {

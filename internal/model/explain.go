@@ -39,6 +39,10 @@ type Step struct {
 	Fence string `json:"fence,omitempty"`
 }
 
+// MostExplanations is how many states of one test are worth explaining. It
+// limits the work for a device that is badly broken.
+const MostExplanations = 8
+
 // patience bounds the search for a forbidden execution, which the model's
 // rules cannot prune. The verdict does not depend on it.
 const patience = 2 * time.Second

@@ -108,6 +108,7 @@ func TestVerdicts(t *testing.T) {
 		{"PSO lets stores pass", "pso", "X86_64", "", "movl $1,(x); movl $1,(y) | movl (y),%eax; movl (x),%ebx", mp, "Sometimes"},
 		{"data holds back STXR", "", "AArch64", armInit,
 			"LDR W0,[X1]; LDXR W4,[X3]; STXR W6,W0,[X3] | LDR W0,[X3]; DMB SY; STR W5,[X1]", `exists (0:X0=1 /\ 1:X0=1)`, "Never"},
+		{"CAS cannot read its own write", "testdata/lax.cat", "AArch64", armInit, "MOV W0,#1; CAS W0,W5,[X1]", "exists (0:X0=1)", "Never"},
 		{"CLREX fails STXR", "", "AArch64", armInit, "LDXR W0,[X1]; CLREX; STXR W6,W5,[X1]", "exists (0:X6=1)", "Always"},
 		{"an index comes from memory", "", "AArch64", armInit + "$:X7=t;", "STR W5,[X1] | LDR W0,[X1]; STR W5,[X7,W0,UXTW #2]",
 			`exists (1:X0=1 /\ t[1]=1 /\ t[0]=0 \/ 1:X0=0 /\ t[0]=1)`, "Always"},
