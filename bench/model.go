@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -167,4 +168,26 @@ func (b *bench) modelHard() error {
 	megabytes, err := b.peakMegabytes(slices.Concat([]string{b.concord, "model"}, paths(tests), paths(more))...)
 	b.atMost("memory for those and riscv/SAFE", megabytes, 200, " MB")
 	return err
+}
+
+// modelJudging runs a suite with and without its model. The runs are a
+// hundredth of the default, so that the model's share shows.
+func (b *bench) modelJudging() error {
+	folder := filepath.Join(b.dir, "judged")
+	arch := map[string]string{"amd64": "X86_64", "arm64": "AArch64", "riscv64": "RISCV"}[runtime.GOARCH]
+	if _, err := measure(b.concord, "gen", "suite", "-arch", arch, "-nprocs", "2", "-o", folder); err != nil {
+		return err
+	}
+	with := func(flags ...string) func() ([]string, error) {
+		return func() ([]string, error) {
+			return slices.Concat([]string{b.concord, "run", "-s", "1000", folder}, flags), nil
+		}
+	}
+	medians, err := sideBySide(5, with(), with("-model", "none"))
+	if err != nil {
+		return err
+	}
+	what := fmt.Sprintf("judged %.2f s, unjudged %.2f s", medians[0].Seconds(), medians[1].Seconds())
+	b.atMost(what, 100*(medians[0].Seconds()/medians[1].Seconds()-1), 10, "% more")
+	return nil
 }
