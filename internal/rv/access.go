@@ -87,10 +87,6 @@ func (h *Hart) locate(address, size uint64, n need) (p place, ok bool) {
 	return p, true
 }
 
-func pageOf(address uint64) span {
-	return span{address &^ (tlb.PageSize - 1), address | (tlb.PageSize - 1)}
-}
-
 // begin returns the address of an access, if its alignment is allowed.
 func (h *Hart) begin(op *ir.Op, misaligned Cause) (address, size uint64, ok bool) {
 	address, size = (h.Regs[op.A]+uint64(op.Imm))&h.mask, 1<<op.LogSize

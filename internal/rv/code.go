@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/concord-verify/concord/internal/rv/ir"
+	"github.com/concord-verify/concord/internal/rv/jit"
 	"github.com/concord-verify/concord/internal/rv/tlb"
 )
 
@@ -17,6 +18,9 @@ type codePage struct {
 	used   [PageSize / 2 / 64]uint64 // a bit for each two bytes
 	extent span                      // of those, which no TLB lets stores reach
 	decoded
+	compiled jit.Page
+	// Code that keeps changing is left to Step for a while.
+	changedAt, restsUntil uint64
 }
 
 // A codeStore holds the pages of code.
@@ -30,7 +34,7 @@ type codeStore struct {
 const mostCodePages = 1 << 13
 
 func (s *codeStore) find(address uint64) *codePage {
-	if s.extent.holds(address|(PageSize-1)) || s.extent.holds(address&^(PageSize-1)) || pageOf(address).holds(s.extent.first) {
+	if !s.extent.within(pageOf(address)).isEmpty() {
 		if i, ok := s.index[address/PageSize]; ok {
 			return s.pages[i]
 		}
@@ -46,16 +50,20 @@ func (s *codeStore) in(address uint64) span {
 	return nowhere
 }
 
-// codeAt returns the page at PC, if the TLB allows all of it to be run.
+// codeAt returns the page at PC, if all of it may be run.
 func (h *Hart) codeAt() *codePage {
 	e := h.fetches[h.Priv&3].At(h.PC)
-	if e.Start != h.PC&^(PageSize-1) || e.Limit[0] != PageSize || h.PC&1 != 0 {
+	if !e.Holds(h.PC, 0) {
+		h.commit = &h.unread // if this fails, Step will find out again
+		h.fetchHalf(h.PC)
+	}
+	if e.Start != h.PC&^(PageSize-1) || e.Limit[0] != PageSize || h.PC&1 != 0 || e.Note == 0 && !h.noteCode(e) {
 		return nil
 	}
-	if e.Note == 0 && !h.noteCode(e) {
-		return nil
+	if page := h.code.pages[e.Note-1]; page.restsUntil-h.Steps-1 >= 10*shortLife { // Steps can also go back
+		return page
 	}
-	return h.code.pages[e.Note-1]
+	return nil
 }
 
 func (h *Hart) noteCode(e *tlb.Entry) bool {
@@ -98,8 +106,6 @@ func (h *Hart) instructions(page *codePage, offset int) iter.Seq2[int, *ir.Instr
 	}
 }
 
-func (s span) joined(o span) span { return span{min(s.first, o.first), max(s.last, o.last)} }
-
 // guard keeps stores away from a page's code, if that has grown.
 func (h *Hart) guard(page *codePage, before span) {
 	if page.extent != before {
@@ -115,18 +121,32 @@ func (h *Hart) overwrite(s span) {
 		return
 	}
 	s = s.within(page.extent)
-	for at := s.first &^ 1; at <= s.last && s.first <= s.last; at += 2 {
+	for at := s.first &^ 1; at <= s.last && !s.isEmpty(); at += 2 {
 		if half := at % PageSize / 2; page.used[half/64]>>(half%64)&1 != 0 {
-			page.decoded.clear()
-			clear(page.used[:])
-			page.extent = nowhere
+			h.drop(page)
 			return
 		}
 	}
 }
 
+// shortLife is the number of steps in which code must repay its translation.
+const shortLife = 2000
+
+func (h *Hart) drop(page *codePage) {
+	if page.decoded.clear(); h.jit != nil {
+		h.jit.Drop(&page.compiled)
+	}
+	clear(page.used[:])
+	if page.extent = nowhere; page.changedAt != 0 && h.Steps-page.changedAt < shortLife {
+		page.restsUntil = h.Steps + 10*shortLife
+	}
+	page.changedAt = max(h.Steps, page.restsUntil)
+}
+
 // flushCode drops all code.
 func (h *Hart) flushCode() {
 	h.code = codeStore{index: map[uint64]int{}, extent: nowhere}
-	h.flushFetches()
+	if h.flushFetches(); h.jit != nil {
+		h.jit.Reset()
+	}
 }

@@ -10,6 +10,7 @@ package rv
 import (
 	"github.com/concord-verify/concord/internal/isa/riscv"
 	"github.com/concord-verify/concord/internal/rv/ir"
+	"github.com/concord-verify/concord/internal/rv/jit"
 	"github.com/concord-verify/concord/internal/rv/tlb"
 )
 
@@ -42,6 +43,7 @@ type TrapAt struct {
 type Hart struct {
 	// The tables come first, where they are aligned.
 	loads, stores, fetches [rightsCount]tlb.Table
+	shared                 jit.Shared
 
 	State
 	// Follows stops the hart from taking interrupts unless [Hart.Interrupt] says so.
@@ -61,6 +63,7 @@ type Hart struct {
 	regions   []pmpRegion
 	mapped    mappings
 	code      codeStore
+	jit       *jit.Engine // nil to interpret
 	quick     quickState
 
 	commit      *Commit // of the step in progress
@@ -75,6 +78,9 @@ func New(config Config, memory *Memory, bus Bus) *Hart {
 	h.mask, h.alignment = 1<<config.ISA.XLEN-1, 3
 	if config.ISA.Has(riscv.C) {
 		h.alignment = 1
+	}
+	if !config.Interpret && config.Fault.Kind == NoFault {
+		h.startJIT()
 	}
 	memory.hart = h
 	h.flushCode()

@@ -19,14 +19,15 @@ type quickState struct {
 	budget        int64
 }
 
-// interpret runs until the limit, or until an instruction needs Step.
-func (h *Hart) interpret() {
+// interpret runs until the limit, or until an instruction needs Step. It
+// returns false if the steps that are left to the limit are too few for it.
+func (h *Hart) interpret() bool {
 	q := &h.quick
 	q.loads, q.stores, q.budget = &h.loads[h.data], &h.stores[h.data], int64(h.limit-h.Steps)
 	if h.config.MisalignedTraps {
 		q.misaligned = allBits
 	}
-	for more := true; more; {
+	for more := true; more && q.budget > 0; {
 		if q.page = h.codeAt(); q.page == nil {
 			break
 		}
@@ -37,6 +38,7 @@ func (h *Hart) interpret() {
 		more = h.interpretPage(offset)
 	}
 	h.Steps = h.limit - uint64(q.budget)
+	return q.budget > longestRun
 }
 
 // interpretPage runs from an offset and sets PC. It returns true if it has only

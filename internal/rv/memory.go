@@ -2,7 +2,6 @@ package rv
 
 import (
 	"fmt"
-	"iter"
 	"maps"
 	"slices"
 
@@ -98,19 +97,6 @@ func (m *Memory) Write(address uint64, data []byte) bool {
 	return true
 }
 
-// pages yields the parts of a span that lie in each page.
-func (s span) pages() iter.Seq[span] {
-	return func(yield func(span) bool) {
-		for {
-			part := s.within(pageOf(s.first))
-			if !yield(part) || part.last == s.last {
-				return
-			}
-			s.first = part.last + 1
-		}
-	}
-}
-
 // Watch calls notify after each store of the hart to some bytes.
 func (m *Memory) Watch(address, size uint64, notify func()) {
 	m.watches = append(m.watches, watch{span{address, address + size - 1}, notify})
@@ -139,25 +125,11 @@ func (m *Memory) prepare(address uint64, page, wide span) (span, span) {
 	return page, wide
 }
 
-// nowhere is the empty span.
-var nowhere = span{allBits, 0}
-
-// without is avoiding, for any address and any o.
-func (s span) without(o span, address uint64) span {
-	switch {
-	case o.holds(address):
-		return nowhere
-	case o == nowhere:
-		return s
-	}
-	return s.avoiding(o, address)
-}
-
 // stored comes after a store of the hart that no TLB held.
 func (m *Memory) stored(s span) {
 	m.hart.overwrite(s)
 	for _, w := range m.watches {
-		if both := s.within(w.span); both.first <= both.last {
+		if !s.within(w.span).isEmpty() {
 			w.notify()
 		}
 	}

@@ -197,8 +197,7 @@ func (m *mappings) add(address, within uint64, n need) {
 		m.large = append(m.large, page)
 		return
 	}
-	last := &m.large[fewLarge-1]
-	*last = span{min(last.first, page.first), max(last.last, page.last)}
+	m.large[fewLarge-1] = m.large[fewLarge-1].joined(page)
 }
 
 func (m *mappings) isLarge(address uint64) bool {
@@ -241,6 +240,9 @@ func (h *Hart) flushStores() {
 func (h *Hart) flushFetches() {
 	for r := range rightsCount {
 		h.fetches[r].Flush()
+	}
+	if h.jit != nil {
+		h.jit.ForgetAddresses()
 	}
 }
 

@@ -26,23 +26,6 @@ type pmpRegion struct {
 	locked bool
 }
 
-// A span is the addresses from first to last.
-type span struct{ first, last uint64 }
-
-func (s span) holds(address uint64) bool { return address >= s.first && address <= s.last }
-
-func (s span) within(o span) span { return span{max(s.first, o.first), min(s.last, o.last)} }
-
-// avoiding returns the part of s around an address that lies outside o, as the address does.
-func (s span) avoiding(o span, address uint64) span {
-	if o.last < address {
-		s.first = max(s.first, o.last+1)
-	} else {
-		s.last = min(s.last, o.first-1)
-	}
-	return s
-}
-
 func (h *Hart) definePMP() {
 	if h.config.PMPEntries == 0 {
 		return

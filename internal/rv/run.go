@@ -5,18 +5,25 @@ import (
 	"slices"
 )
 
+// fewSteps are not worth translating.
+const fewSteps = 16
+
 // Run takes up to n steps, as Step would. It cannot be interrupted, so callers
 // keep n to a few million.
 func (h *Hart) Run(n uint64) Stop {
 	h.limit = h.Steps + min(n, math.MaxInt64/2)
+	quickly := h.config.Fault.Kind == NoFault && n >= fewSteps
 	for h.Steps < h.limit {
 		if cause, due := h.due(); due {
 			h.Interrupt(cause, &h.unread)
 		}
-		if h.config.Fault.Kind == NoFault {
-			if h.interpret(); h.Steps == h.limit {
-				break
-			}
+		if quickly && h.jit != nil {
+			quickly = h.runCompiled()
+		} else if quickly {
+			quickly = h.interpret()
+		}
+		if h.Steps == h.limit {
+			break
 		}
 		if slices.Contains(h.breakpoints, h.PC) {
 			return AtBreakpoint
