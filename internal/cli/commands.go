@@ -10,6 +10,7 @@ func (a *app) commands() []*cli.Command {
 		a.genCommand(),
 		a.compareCommand(),
 		a.mergeCommand(),
+		a.emuCommand(),
 		a.targetsCommand(),
 	}
 }

@@ -97,3 +97,8 @@ func (s *machineSettings) newBoard() (b *board.Board, err error) {
 	}
 	return b, err
 }
+
+// inputs returns the paths of the files that the machine is made from.
+func (s *machineSettings) inputs() []string {
+	return append([]string{s.Image, s.Board, s.Kernel, s.Initrd, s.Tree, s.Disk, s.Flash, s.snapshot}, s.Symbols...)
+}

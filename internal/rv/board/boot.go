@@ -54,9 +54,7 @@ func New(spec Spec) (*Board, error) {
 	if config.Modes == "" {
 		config.Choices = rv.DefaultChoices()
 	}
-	if m.Halt.Word != 0 {
-		config.Halts = append(slices.Clone(config.Halts), m.Halt.Word)
-	}
+	config.Halts = slices.Concat(config.Halts, m.Halt.Words)
 	disk, err := openDisk(spec.Disk, m)
 	if err != nil {
 		return nil, err

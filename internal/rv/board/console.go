@@ -29,10 +29,11 @@ type Console struct {
 }
 
 type consoleState struct {
-	printed uint64
-	cue     int    // the next one
-	recent  []byte // the end of what was printed since the last cue
-	input   []byte
+	printed  uint64
+	cue      int    // the next one
+	recent   []byte // the end of what was printed since the last cue
+	input    []byte
+	finished bool // the text that stops the run has been printed
 }
 
 func (s consoleState) clone() consoleState {
@@ -42,8 +43,14 @@ func (s consoleState) clone() consoleState {
 
 // Script sets a dialogue, and the text that stops the run when it is printed after that. Either may be empty.
 func (c *Console) Script(cues []Cue, until string) {
-	c.cues, c.until, c.cue, c.recent = cues, []byte(until), 0, nil
+	c.cues, c.until, c.cue, c.recent, c.finished = cues, []byte(until), 0, nil, false
 	c.follow()
+}
+
+// TakeOver connects the console as another is, with the rest of its script.
+func (c *Console) TakeOver(other *Console) {
+	c.Output, c.Keys, c.Patient = other.Output, other.Keys, other.Patient
+	c.Script(other.cues[other.cue:], string(other.until))
 }
 
 // Put prints a byte.
@@ -73,13 +80,19 @@ func (c *Console) awaited() []byte {
 }
 
 // Awaited returns the text of the script that the guest has yet to print, if any.
-func (c *Console) Awaited() string { return string(c.awaited()) }
+func (c *Console) Awaited() string {
+	if c.finished {
+		return ""
+	}
+	return string(c.awaited())
+}
 
 // follow acts on what the guest has printed.
 func (c *Console) follow() {
 	for ; bytes.HasSuffix(c.recent, c.awaited()); c.cue++ {
 		if c.recent = c.recent[:0]; c.cue >= len(c.cues) {
 			if len(c.until) > 0 {
+				c.finished = true
 				c.reached()
 			}
 			return

@@ -48,11 +48,11 @@ func (r Range) overlaps(other Range) bool {
 	return r.Contains(other.Base, 1) || other.Contains(r.Base, 1)
 }
 
-// A Halt is an instruction that ends the run with the code in a0.
+// Halt holds the instructions that end the run with the code in a0.
 type Halt struct {
-	Word   uint32   // 0 for none
-	Ignore []uint64 // the values of a0 for which it does nothing
-	Mute   []uint64 // those for which it only disables timer interrupts
+	Words  []uint32
+	Ignore []uint64 // the values of a0 for which they do nothing
+	Mute   []uint64 // those for which they only disable timer interrupts
 }
 
 // A Placement puts a device on the bus.
@@ -137,7 +137,7 @@ func ParseMap(name, text string) (*Map, error) {
 	for number, line := range textfile.Entries(text) {
 		line, _, _ = strings.Cut(strings.ToLower(line), "#")
 		fields := strings.Fields(line)
-		if kind, isDevice := kinds[Kind(fields[0])]; seen[fields[0]] && (kind.single || !isDevice) {
+		if kind, isDevice := kinds[Kind(fields[0])]; seen[fields[0]] && (kind.single || !isDevice && fields[0] != "halt") {
 			return nil, textfile.Errorf(name, number, "a board can have only one %s", fields[0])
 		}
 		seen[fields[0]] = true
@@ -189,7 +189,7 @@ func (m *Map) parseLine(word string, fields []string) error {
 			return errors.New("the timebase must be from 1 Hz to 1 GHz")
 		}
 	case "halt":
-		if m.Halt.Word = uint32(value); value>>32 != 0 || value&3 != 3 {
+		if m.Halt.Words = append(m.Halt.Words, uint32(value)); value>>32 != 0 || value&3 != 3 {
 			return errors.New("halt needs a 32-bit instruction")
 		}
 	default:
@@ -264,7 +264,16 @@ func (m *Map) checkFree(r Range) error {
 
 // Find returns the first device of a kind.
 func (m *Map) Find(kind Kind) (Placement, bool) {
-	if i := slices.IndexFunc(m.Devices, func(p Placement) bool { return p.Kind == kind }); i >= 0 {
+	return m.first(func(p Placement) bool { return p.Kind == kind })
+}
+
+// At returns the device at an address.
+func (m *Map) At(address uint64) (Placement, bool) {
+	return m.first(func(p Placement) bool { return p.Contains(address, 1) })
+}
+
+func (m *Map) first(wanted func(Placement) bool) (Placement, bool) {
+	if i := slices.IndexFunc(m.Devices, wanted); i >= 0 {
 		return m.Devices[i], true
 	}
 	return Placement{}, false
