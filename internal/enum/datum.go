@@ -19,6 +19,13 @@ var undefined = datum{symbol: -1}
 
 func number(n int64) datum { return datum{n: n} }
 
+func boolean(b bool) datum {
+	if b {
+		return number(1)
+	}
+	return number(0)
+}
+
 // as returns the datum as a cell of a type holds it.
 func (d datum) as(t litmus.Type) datum {
 	if d.symbol == 0 {

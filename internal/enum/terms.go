@@ -63,7 +63,8 @@ func (t *tracer) simplify(op sem.Op, a, b termID) termID {
 		return t.simplify(op, b, a)
 	case knowsY && absorbs(op, y), cancels(op) && t.same(a, b, 4):
 		return 0
-	case knowsY && isNeutral(op, y), op == sem.ZeroExtend && t.width(a) <= y.n:
+	case knowsY && isNeutral(op, y), op == sem.ZeroExtend && t.width(a) <= y.n,
+		op == sem.And && y == number(1) && knowsY && t.terms[a].kind == applied && t.terms[a].op == sem.Equal:
 		return a
 	case op == sem.Equal && t.same(a, b, 4):
 		return t.constant(number(1))
@@ -74,8 +75,11 @@ func (t *tracer) simplify(op sem.Op, a, b termID) termID {
 // same reports whether two terms can be seen to be equal within some depth.
 func (t *tracer) same(a, b termID, depth int) bool {
 	x, y := &t.terms[a], &t.terms[b]
-	return *x == *y || depth > 0 && x.kind == applied && y.kind == applied && x.op == y.op &&
-		t.same(x.a, y.a, depth-1) && t.same(x.b, y.b, depth-1)
+	if *x == *y || depth == 0 || x.kind != applied || y.kind != applied || x.op != y.op {
+		return *x == *y
+	}
+	return t.same(x.a, y.a, depth-1) && t.same(x.b, y.b, depth-1) ||
+		x.op == sem.Equal && t.same(x.a, y.b, depth-1) && t.same(x.b, y.a, depth-1)
 }
 
 // width returns a number of bytes above which a term is zero.
@@ -103,9 +107,30 @@ func (t *tracer) assume(id termID, want bool) {
 	t.constraints = append(t.constraints, constraint{id, want})
 }
 
+// implied returns the value of a term, if the latest constraints settle it
+// within some depth. So the branch after a compare-and-swap adds no paths.
+func (t *tracer) implied(id termID, depth int) (datum, bool) {
+	x := &t.terms[id]
+	if x.kind != applied {
+		return t.known(id)
+	}
+	const latest = 8
+	for _, c := range t.constraints[max(0, len(t.constraints)-latest):] {
+		if t.same(c.term, id, 4) {
+			return boolean(c.want), true
+		}
+	}
+	if depth == 0 {
+		return datum{}, false
+	}
+	a, knowsA := t.implied(x.a, depth-1)
+	b, knowsB := t.implied(x.b, depth-1)
+	return apply(x.op, a, b), knowsA && knowsB
+}
+
 // decide returns the truth of a term, trying both if it is not known.
 func (t *tracer) decide(id termID) bool {
-	if d, ok := t.known(id); ok && d != undefined {
+	if d, ok := t.implied(id, 2); ok && d != undefined {
 		return d != number(0)
 	}
 	want := t.Choose()
