@@ -10,6 +10,8 @@ func (a *app) commands() []*cli.Command {
 		a.genCommand(),
 		a.compareCommand(),
 		a.mergeCommand(),
+		a.checkCommand(),
+		a.axeCommand(),
 		a.emuCommand(),
 		a.targetsCommand(),
 	}
@@ -24,4 +26,5 @@ var links = map[string][]string{
 	"diycross7": {"gen", "cross"},
 	"mcompare7": {"compare"},
 	"msum7":     {"merge"},
+	"axe":       {"axe"},
 }

@@ -1,0 +1,296 @@
+package trace
+
+// This file lays out what each model keeps in order within a thread. It leaves
+// out the pairs of one address that coherence orders anyway.
+
+// An event is an operation, or half of an Atomic, on its way into the graph.
+type event struct {
+	*thread
+	cell  *cell
+	op    int32
+	node  node
+	flags Flags
+	deps  []Dep // those that lead to the operation
+}
+
+// placeOps adds the edges of each operation.
+func (c *Checker) placeOps() {
+	t := c.trace
+	c.cellTable.reset(min(len(t.Ops), 256))
+	c.cells, c.halves, c.fences = c.cells[:0], c.halves[:0], c.fences[:0]
+	if len(t.Deps) > 0 {
+		c.results = room(c.results, len(t.Ops))[:len(t.Ops)]
+	}
+	timed, deps := c.Model.timed() && len(t.Times) > 0 && !c.IgnoreTimes, t.Deps
+	var e event
+	for i := range t.Ops {
+		op, n := &t.Ops[i], 0
+		for n < len(deps) && int(deps[n].To) == i {
+			n++
+		}
+		e.op, e.node, e.flags, e.deps, deps = int32(i), node(i), op.Flags, deps[:n], deps[n:]
+		switch op.Kind {
+		case Final:
+		case Fence, ISB:
+			e.thread = c.thread(op.Thread)
+			c.branch(&e)
+			c.fence(&e, op)
+		default:
+			e.cell = c.cell(e.op, op)
+			e.thread = &c.threads[e.cell.thread]
+			if timed {
+				c.begin(&e, t.Times[i])
+			}
+			if c.Model == POW {
+				c.accessPOW(&e, op.Kind)
+			} else {
+				c.access(&e, op.Kind)
+			}
+			if timed {
+				e.await(t.Times[i], e.node)
+			}
+		}
+	}
+	if timed && c.Model == POW && c.GlobalClock {
+		c.orderFencesByTime()
+	}
+}
+
+// access places a load, a store or an atomic.
+func (c *Checker) access(e *event, kind Kind) {
+	v, result := c.valueOf[e.op], e.node
+	if len(e.deps) > 0 {
+		c.branch(e)
+	}
+	switch {
+	case kind == Load:
+		c.read(e, v)
+		c.keep(e, true, false)
+	case kind == Store:
+		c.write(e, v, e.exclusive)
+		c.keep(e, false, true)
+	case c.Model.splitsAtomics():
+		read := *e
+		read.node, read.flags, e.flags = c.graph.Node(), e.flags|Exclusive, e.flags|Exclusive
+		if c.Model == Armv8 {
+			// The read acquires and the write releases. If both do, so does the write.
+			if read.flags &^= Release; e.flags&Release == 0 {
+				e.flags &^= Acquire
+			}
+		}
+		c.halves = append(c.halves, half{read.node, e.op})
+		exclusive := e.exclusive
+		c.read(&read, c.values[v].prev)
+		c.keep(&read, true, false)
+		c.write(e, v, read.node)
+		c.keep(e, false, true)
+		e.exclusive, result = exclusive, read.node
+	default:
+		// It follows the value that it read as the next of its chain.
+		c.observe(e.cell, e.op, c.values[v].prev, false)
+		c.write(e, v, none)
+		c.keep(e, true, true)
+		e.cell.forward = e.node
+	}
+	if len(c.trace.Deps) > 0 {
+		if c.results[e.op] = result; kind == Store && c.Model == Armv8 {
+			c.results[e.op] = none // the status of a store-exclusive carries no order
+		}
+		c.depend(e, result)
+	}
+}
+
+// read places an event between the store of a value and its end.
+func (c *Checker) read(e *event, id int32) {
+	v := &c.values[id]
+	if v.store != none && v.store == e.cell.write {
+		// It may take the value before other threads can.
+		if e.cell.forward == v.store {
+			c.edge(v.store, e.node, readsFrom, e.op)
+		} else {
+			c.edge(e.cell.forward, e.node, depends, e.op)
+		}
+		if e.flags&(Acquire|AcquirePC) != 0 {
+			c.edge(e.cell.paired, e.node, ordered, e.op)
+		}
+	} else {
+		c.edge(v.store, e.node, readsFrom, e.op)
+	}
+	c.edge(e.node, v.end, outlived, e.op)
+	c.observe(e.cell, e.op, id, false)
+	if e.flags&Exclusive != 0 {
+		e.exclusive = e.node
+	}
+}
+
+// write places a store. If that is exclusive, paired is its load.
+func (c *Checker) write(e *event, v int32, paired node) {
+	c.observe(e.cell, e.op, v, true)
+	e.cell.write, e.cell.forward, e.cell.paired = e.node, none, none
+	switch {
+	case e.flags&Exclusive == 0:
+	case c.Model == Armv8:
+		e.cell.paired = paired
+	default:
+		e.cell.forward = e.node
+	}
+}
+
+// keep orders an event after the earlier ones that it may not pass, and before
+// the later ones that may not pass it.
+func (c *Checker) keep(e *event, reads, writes bool) {
+	inQueue := writes && c.Model == TSO
+	if inQueue {
+		c.edge(e.lastWrite, e.node, ordered, e.op)
+	}
+	if !inQueue || e.gate != e.lastWriteGate && e.gate != e.lastWrite {
+		c.edge(e.gate, e.node, ordered, e.op)
+	}
+	if c.Model == SC {
+		e.gate = e.node
+		return
+	}
+	if e.flags&(Acquire|Release) != 0 {
+		c.annotate(e)
+	}
+	if reads {
+		c.edge(e.readGate, e.node, ordered, e.op)
+		if c.Model.readsFirst() {
+			e.reads, e.readGate = e.reads[:0], none
+		} else if c.Model == WMO {
+			c.edge(e.cell.read, e.node, ordered, e.op)
+			e.cell.read = e.node
+		}
+		if e.flags&NoReturn == 0 || c.Model != Armv8 {
+			e.reads = append(e.reads, e.node)
+		}
+	}
+	if writes {
+		c.edge(e.writeGate, e.node, ordered, e.op)
+		if inQueue {
+			e.writes, e.writeGate, e.lastWrite, e.lastWriteGate = e.writes[:0], none, e.node, e.gate
+		}
+		e.writes = append(e.writes, e.node)
+	}
+	if e.flags&(Acquire|AcquirePC) != 0 || reads && c.Model.readsFirst() {
+		e.gate = e.node
+	}
+}
+
+// annotate orders an acquire or a release after earlier events.
+func (c *Checker) annotate(e *event) {
+	// RISC-V lets a plain acquire pass a release, and any acquire a plain release.
+	strong := c.Model != RVWMO || e.flags&Exclusive != 0
+	if strong && e.flags&Acquire != 0 {
+		c.edge(e.release, e.node, ordered, e.op)
+	}
+	if e.flags&Release != 0 {
+		c.edge(c.gather(e, &e.reads), e.node, ordered, e.op)
+		c.edge(c.gather(e, &e.writes), e.node, ordered, e.op)
+		if strong {
+			e.release = e.node
+		}
+	}
+}
+
+// gather returns a node that follows those of a list, which it then stands for.
+func (c *Checker) gather(e *event, list *[]node) node {
+	if len(*list) == 0 {
+		return none
+	}
+	if len(*list) > 1 {
+		hub := c.graph.Node()
+		for _, n := range *list {
+			c.edge(n, hub, ordered, e.op)
+		}
+		*list = append((*list)[:0], hub)
+	}
+	return (*list)[0]
+}
+
+// raise makes a gate follow one more node.
+func (c *Checker) raise(e *event, gate *node, n node, l link) {
+	if n != none && n != *gate {
+		hub := c.graph.Node()
+		c.edge(*gate, hub, ordered, e.op)
+		c.edge(n, hub, l, e.op)
+		*gate = hub
+	}
+}
+
+// fence places a Fence or an ISB.
+func (c *Checker) fence(e *event, op *Op) {
+	switch {
+	case c.Model == SC:
+	case op.Kind == ISB:
+		if c.Model == Armv8 {
+			c.raise(e, &e.readGate, e.undecided, fenced)
+		}
+	case op.Orders == Full:
+		c.fullFence(e)
+	default:
+		order := func(pair Orders, earlier *[]node, later *node) {
+			if op.Orders&pair != 0 {
+				c.raise(e, later, c.gather(e, earlier), fenced)
+			}
+		}
+		order(ReadRead, &e.reads, &e.readGate)
+		order(ReadWrite, &e.reads, &e.writeGate)
+		order(WriteRead, &e.writes, &e.readGate)
+		order(WriteWrite, &e.writes, &e.writeGate)
+	}
+}
+
+// fullFence makes a fence stand for all that its thread has done.
+func (c *Checker) fullFence(e *event) {
+	if c.Model == POW {
+		c.publish(e)
+	}
+	c.edge(e.gate, e.node, ordered, e.op)
+	for _, list := range [...][]node{e.reads, e.writes} {
+		for _, n := range list {
+			if n != e.gate {
+				c.edge(n, e.node, ordered, e.op)
+			}
+		}
+	}
+	e.reads, e.writes, e.inFlight = e.reads[:0], e.writes[:0], e.inFlight[:0]
+	e.gate, e.readGate, e.writeGate, e.lastWrite, e.lastWriteGate = e.node, none, none, none, none
+}
+
+// branch makes writes from an event on wait for the branches before it.
+func (c *Checker) branch(e *event) {
+	for _, d := range e.deps {
+		if d.Kind == Ctrl {
+			c.speculate(e, c.results[d.From])
+		}
+	}
+}
+
+// speculate holds back later writes, and what follows an ISB, for a result.
+func (c *Checker) speculate(e *event, result node) {
+	c.raise(e, &e.writeGate, result, depends)
+	if c.Model == Armv8 {
+		c.raise(e, &e.undecided, result, depends)
+	}
+}
+
+// depend orders an access after the results that its address and data need.
+// First is its read, if it is split.
+func (c *Checker) depend(e *event, first node) {
+	for _, d := range e.deps {
+		result := c.results[d.From]
+		switch d.Kind {
+		case Ctrl:
+			continue
+		case Addr:
+			c.edge(result, first, depends, e.op)
+			c.speculate(e, result)
+		case Data:
+			c.edge(result, e.node, depends, e.op)
+		}
+		if e.cell.write == e.node && e.cell.forward != e.node {
+			c.raise(e, &e.cell.forward, result, depends)
+		}
+	}
+}

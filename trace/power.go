@@ -1,0 +1,45 @@
+package trace
+
+// Under POW there is no one memory, and a load may see a value that others know
+// to be overwritten. Only fences spread that knowledge. If a fence precedes
+// another fence, or a load with an end time, then what follows the second sees
+// nothing older than what came before the first.
+//
+// Turned round, that fits the graph of the other models. A value starts before
+// each fence that comes after a sight of it. It ends after each fence or load
+// that comes before a sight of it. The accesses themselves are ordered only
+// within their thread and after their stores.
+
+// accessPOW places a load, a store or an atomic.
+func (c *Checker) accessPOW(e *event, kind Kind) {
+	v, last := c.valueOf[e.op], e.cell.value
+	first := v
+	if kind == Atomic {
+		first = c.values[v].prev
+	}
+	c.edge(e.gate, c.values[first].end, guards, e.op)
+	c.edge(e.gate, e.node, ordered, e.op)
+	c.edge(e.cell.read, e.node, ordered, e.op)
+	if kind != Store {
+		c.edge(c.values[first].store, e.node, readsFrom, e.op)
+		c.observe(e.cell, e.op, first, false)
+		e.cell.read = e.node
+	}
+	if kind != Load {
+		c.edge(e.cell.write, e.node, ordered, e.op)
+		c.observe(e.cell, e.op, v, true)
+		e.cell.write = e.node
+	}
+	e.reads = append(e.reads, e.node)
+	if v != last {
+		e.unpublished = append(e.unpublished, e.op)
+	}
+}
+
+// publish starts, before a fence, the values that its thread has met.
+func (c *Checker) publish(e *event) {
+	for _, op := range e.unpublished {
+		c.edge(c.values[c.valueOf[op]].start, e.node, publishes, op)
+	}
+	e.unpublished = e.unpublished[:0]
+}
