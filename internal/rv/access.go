@@ -55,36 +55,47 @@ func (h *Hart) tableFor(n need) (*tlb.Table, rights) {
 
 // locate checks an access within one page, and tells the TLB what it has learnt.
 func (h *Hart) locate(address, size uint64, n need) (p place, ok bool) {
-	table, r := h.tableFor(n)
-	if p.physical, ok = h.translate(address, n, r); !ok {
+	_, r := h.tableFor(n)
+	physical, writable, ok := h.translate(address, n, r)
+	if !ok {
 		return p, false
 	}
-	same, why := h.protect(p.physical, size, n, r.priv())
+	same, why := h.protect(physical, size, n, r.priv())
 	if why != NoReason {
 		return p, h.raise(n.accessFault(), address, why)
 	}
-	region := h.memory.find(p.physical, size)
+	region := h.memory.find(physical, size)
 	if region == nil {
-		return p, true
+		return place{physical: physical}, true
 	}
 	if n == toWrite && region.ReadOnly {
 		return p, h.raise(StoreFault, address, NothingThere)
 	}
-	p.bytes = region.slice(span{p.physical, p.physical + size - 1})
+	h.remember(address, physical, n, region, same)
 
-	entry := func(s span) tlb.Entry { return tlb.Range(s.first+address-p.physical, s.first, region.slice(s)) }
-	same = same.within(region.span())
-	page, wide := same.within(pageOf(p.physical)), same
-	if n == toWrite {
-		page, wide = h.memory.prepare(p.physical, page, wide)
+	// A store often follows a load, and need not miss too.
+	if n == toRead && writable && !region.ReadOnly && len(h.memory.journals) == 0 {
+		if _, why := h.protect(physical, size, toWrite, r.priv()); why == NoReason {
+			h.remember(address, physical, toWrite, region, same)
+		}
 	}
-	if page.holds(p.physical) {
+	return place{physical, region.slice(span{physical, physical + size - 1})}, true
+}
+
+// remember fills the TLB for an address, around which PMP treats some span the same.
+func (h *Hart) remember(address, physical uint64, n need, in *region, same span) {
+	table, r := h.tableFor(n)
+	entry := func(s span) tlb.Entry { return tlb.Range(s.first+address-physical, s.first, in.slice(s)) }
+	page, wide := same.within(pageOf(physical)), same.within(in.span())
+	if n == toWrite {
+		page, wide = h.memory.prepare(physical, page, wide)
+	}
+	if page.holds(physical) {
 		table.Put(entry(page))
 	}
-	if wide.holds(p.physical) && !h.pages(r) {
+	if !h.pages(r) && wide.holds(physical) {
 		table.Offer(entry(wide))
 	}
-	return p, true
 }
 
 // begin returns the address of an access, if its alignment is allowed.
@@ -167,8 +178,9 @@ func (h *Hart) store(op *ir.Op) bool {
 		a.Value ^= 1
 	}
 	if e := h.stores[h.data].At(address); e.Holds(address, op.LogSize) && !h.suffers(LostStore) {
-		a.Physical = address + e.ToPhysical
-		putNumber(hostBytes(e, address, size), a.Value)
+		bytes := hostBytes(e, address, size)
+		a.Physical, h.commit.Replaced = address+e.ToPhysical, number(bytes)
+		putNumber(bytes, a.Value)
 		return true
 	}
 	return h.storeSlowly(a)
@@ -183,6 +195,7 @@ func (h *Hart) storeSlowly(a *Access) bool {
 		a.Device = true
 		return h.bus.Store(a.Physical, int(a.Size), a.Value) || h.raise(StoreFault, a.Address, NothingThere)
 	}
+	h.commit.Replaced = number(parts[0].bytes) | number(parts[1].bytes)<<(8*len(parts[0].bytes))
 	if !h.suffers(LostStore) {
 		putNumber(parts[0].bytes, a.Value)
 		putNumber(parts[1].bytes, a.Value>>(8*len(parts[0].bytes)))

@@ -16,6 +16,7 @@ type Commit struct {
 	Trapped        bool
 	Value          uint64 // of Dest, as in State.Regs
 	Load, Store    Access
+	Replaced       uint64       // the bytes of memory before Store
 	CSR            riscv.CSRUse // of a CSR instruction that retired
 	// ChangedCSRs is set if any CSR but a counter may have changed: by a
 	// write, a trap, a return, a new flag or the first use of the FPU.
@@ -60,6 +61,17 @@ type Trap struct {
 	Cause Cause
 	Why   Reason
 	Value uint64 // for mtval or stval
+}
+
+func (t Trap) String() string {
+	text := t.Cause.String()
+	if t.Value != 0 {
+		text += fmt.Sprintf(", tval %#x", t.Value)
+	}
+	if t.Why != NoReason {
+		text += fmt.Sprintf(" (%v)", t.Why)
+	}
+	return text
 }
 
 // A Cause is an exception code, or Interrupt plus an interrupt's number.

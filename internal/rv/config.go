@@ -47,6 +47,13 @@ func DefaultChoices() Choices {
 	return Choices{Modes: "MSU", Paging: 57, PMPEntries: 16, PMPGrain: 4}
 }
 
+// Reconfigure takes from a config what may change between steps: Halts, Fault
+// and the choices of what traps. Run needs the first MisalignedTraps back.
+func (h *Hart) Reconfigure(c Config) {
+	h.config.Halts, h.config.Fault = c.Halts, c.Fault
+	h.config.MisalignedTraps, h.config.AccessedTraps = c.MisalignedTraps, c.AccessedTraps
+}
+
 // A Bus is all that lies outside memory. A hart calls it with Steps and PC
 // exact, and a device may call back Hart.SetLine and Hart.Yield.
 type Bus interface {

@@ -92,6 +92,8 @@ type leaf struct {
 	logSize  uint8  // of the entry
 	within   uint64 // the bits of an offset in its page
 	physical uint64
+	path     [5]uint64 // the addresses of the entries that were read
+	depth    int
 }
 
 // walk finds the leaf for an address, and changes nothing. It fails with a
@@ -114,6 +116,8 @@ func (h *Hart) walk(address uint64, n need) (l leaf, cause Cause, why Reason) {
 			return l, n.accessFault(), NothingThere
 		}
 		l.pte, l.within = number(bytes), 1<<shift-1
+		l.path[l.depth] = l.at
+		l.depth++
 		table = l.pte >> pteFrameAt << tlb.PageBits
 		switch allows := need(l.pte>>1) & everything; {
 		case l.pte&pteValid == 0, l.pte&pteReserved != 0, allows&(toRead|toWrite) == toWrite,
@@ -129,13 +133,14 @@ func (h *Hart) walk(address uint64, n need) (l leaf, cause Cause, why Reason) {
 }
 
 // translate returns the physical address for an access, and marks its page as used.
-func (h *Hart) translate(address uint64, n need, r rights) (uint64, bool) {
+// It also says if the page tables, as they are, would allow a store.
+func (h *Hart) translate(address uint64, n need, r rights) (physical uint64, writable, ok bool) {
 	if !h.pages(r) {
-		return address, true
+		return address, false, true
 	}
 	l, cause, why := h.walk(address, n)
 	if why != NoReason {
-		return 0, h.raise(cause, address, why)
+		return 0, false, h.raise(cause, address, why)
 	}
 	allows := need(l.pte >> 1)
 	if allows&toRun != 0 && h.CSRs[riscv.Mstatus]&statusMXR != 0 {
@@ -143,7 +148,7 @@ func (h *Hart) translate(address uint64, n need, r rights) (uint64, bool) {
 	}
 	forUser := l.pte&pteUser != 0
 	if (allows&n == 0 || r != supervisorAndUser && forUser != (r == rights(User))) && !h.suffers(SkippedPermission) {
-		return 0, h.raise(n.pageFault(), address, PageForbids)
+		return 0, false, h.raise(n.pageFault(), address, PageForbids)
 	}
 
 	marked := l.pte | pteAccessed
@@ -152,15 +157,15 @@ func (h *Hart) translate(address uint64, n need, r rights) (uint64, bool) {
 	}
 	if marked != l.pte {
 		if h.config.AccessedTraps {
-			return 0, h.raise(n.pageFault(), address, AccessedClear)
+			return 0, false, h.raise(n.pageFault(), address, AccessedClear)
 		}
 		if _, why := h.protect(l.at, 1<<l.logSize, toWrite, Supervisor); why != NoReason {
-			return 0, h.raise(n.accessFault(), address, why)
+			return 0, false, h.raise(n.accessFault(), address, why)
 		}
 		h.memory.Write(l.at, []byte{byte(marked)})
 	}
 	h.mapped.add(address, l.within, n)
-	return l.physical, true
+	return l.physical, allows&toWrite != 0 && marked&pteDirty != 0, true
 }
 
 // Translate returns where an address leads in the present mode, as a debugger
@@ -171,6 +176,12 @@ func (h *Hart) Translate(address uint64) (physical uint64, ok bool) {
 	}
 	l, _, why := h.walk(address, toRead)
 	return l.physical, why == NoReason
+}
+
+// Entries returns where the page-table entries for an address lie, from the root on.
+func (h *Hart) Entries(address uint64) []uint64 {
+	l, _, _ := h.walk(address, toRead)
+	return l.path[:l.depth]
 }
 
 // mappings remembers enough of what the TLBs hold to flush one page alone.
