@@ -39,7 +39,3 @@ func (m Model) readsFirst() bool { return m <= PSO }
 // timed reports whether a load precedes what begins after it has ended. Such
 // models also keep the loads of one address in order.
 func (m Model) timed() bool { return m == WMO || m == POW }
-
-// splitsAtomics reports whether the read and the write of an Atomic are ordered
-// each on its own.
-func (m Model) splitsAtomics() bool { return m >= RVWMO }

@@ -69,28 +69,14 @@ func (c *Checker) access(e *event, kind Kind) {
 	case kind == Store:
 		c.write(e, v, e.exclusive)
 		c.keep(e, false, true)
-	case c.Model.splitsAtomics():
-		read := *e
-		read.node, read.flags, e.flags = c.graph.Node(), e.flags|Exclusive, e.flags|Exclusive
-		if c.Model == Armv8 {
-			// The read acquires and the write releases. If both do, so does the write.
-			if read.flags &^= Release; e.flags&Release == 0 {
-				e.flags &^= Acquire
-			}
-		}
-		c.halves = append(c.halves, half{read.node, e.op})
-		exclusive := e.exclusive
-		c.read(&read, c.values[v].prev)
-		c.keep(&read, true, false)
-		c.write(e, v, read.node)
-		c.keep(e, false, true)
-		e.exclusive, result = exclusive, read.node
+	case c.Model == Armv8:
+		result = c.splitAtomic(e, v)
 	default:
 		// It follows the value that it read as the next of its chain.
+		e.flags |= Exclusive
 		c.observe(e.cell, e.op, c.values[v].prev, false)
 		c.write(e, v, none)
 		c.keep(e, true, true)
-		e.cell.forward = e.node
 	}
 	if len(c.trace.Deps) > 0 {
 		if c.results[e.op] = result; kind == Store && c.Model == Armv8 {
@@ -98,6 +84,23 @@ func (c *Checker) access(e *event, kind Kind) {
 		}
 		c.depend(e, result)
 	}
+}
+
+// splitAtomic places an atomic as Arm does, as a read and then a write. It
+// returns the read.
+func (c *Checker) splitAtomic(e *event, v int32) node {
+	read := *e
+	read.node, read.flags = c.graph.Node(), e.flags&^Release
+	c.halves = append(c.halves, half{read.node, e.op})
+	c.read(&read, c.values[v].prev)
+	c.keep(&read, true, false)
+	// The write acquires too if it releases.
+	if e.flags |= Exclusive; e.flags&Release == 0 {
+		e.flags &^= Acquire
+	}
+	c.write(e, v, read.node)
+	c.keep(e, false, true)
+	return read.node
 }
 
 // read places an event between the store of a value and its end.
@@ -131,7 +134,7 @@ func (c *Checker) write(e *event, v int32, paired node) {
 	case e.flags&Exclusive == 0:
 	case c.Model == Armv8:
 		e.cell.paired = paired
-	default:
+	case c.Model == RVWMO:
 		e.cell.forward = e.node
 	}
 }

@@ -82,9 +82,7 @@ func New(config Config) *trace.Trace {
 			m.advance(id, m.IntN(n))
 		}
 	}
-	for id := range m.threads {
-		m.drain(id)
-	}
+	m.drainAll()
 	if !m.Times {
 		m.trace.Times = nil
 	}
@@ -205,6 +203,12 @@ func (m *machine) drain(id int) {
 	}
 }
 
+func (m *machine) drainAll() {
+	for id := range m.threads {
+		m.drain(id)
+	}
+}
+
 // fail hands a flag round three threads. The first two store to one address in
 // turn, and the third then loads the older value. No thread sees both values,
 // so a checker must infer their order.
@@ -221,10 +225,9 @@ func (m *machine) fail() {
 	handOver := func() {
 		do(trace.Store, flag)
 		id = (id + 1) % m.Threads
-		m.drain(id)
 		do(trace.Load, flag)
 	}
-	m.drain(id)
+	m.drainAll()
 	stale := do(trace.Store, data)
 	handOver()
 	do(trace.Store, data)
