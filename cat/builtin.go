@@ -28,6 +28,11 @@ func builtins() (s *scope) {
 	add("linearisations", (*evaluator).linearisations)
 	add("lift", (*evaluator).lift)
 	add("delift", (*evaluator).delift)
+	add("deliftinter", func(e *evaluator, at position, arg value) value {
+		parts := partsOf(at, "deliftinter", arg, 2)
+		return e.combine(at, "&", parts[0], e.delift(at, parts[1]))
+	})
+	add("bisimulation", (*evaluator).bisimulation)
 	add("tag2events", func(e *evaluator, at position, arg value) value {
 		name := string(as[tag](at, "tag2events", arg))
 		return e.primitive(at, strings.ToUpper(name[:1])+name[1:])
@@ -40,7 +45,7 @@ func builtins() (s *scope) {
 		at.failf("the model called fail")
 		return nil
 	})
-	for _, name := range strings.Fields("bisimulation deliftinter fromto loc2events tag2fenced tag2level tag2scope") {
+	for _, name := range strings.Fields("fromto loc2events tag2fenced tag2level tag2scope") {
 		add(name, func(_ *evaluator, at position, _ value) value {
 			at.failf("the function %s is not supported", name)
 			return nil
@@ -123,6 +128,39 @@ func (e *evaluator) between(at position, classes value) *node {
 	const user = "a relation on classes"
 	ends := partsOf(at, user, classes, 2)
 	return e.product(e.node(at, user, ends[0], false), e.node(at, user, ends[1], false))
+}
+
+// bisimulation returns the greatest part of an equivalence in which each step
+// from one end of a pair is matched by a step from the other.
+func (e *evaluator) bisimulation(at position, arg value) value {
+	const user = "bisimulation"
+	parts := partsOf(at, user, arg, 2)
+	steps, kept := e.members(at, user, parts[0]), e.members(at, user, parts[1])
+	next := func(from value) (all []value) {
+		for _, step := range steps {
+			if ends := partsOf(at, user, step, 2); e.compare(at, ends[0], from) == 0 {
+				all = append(all, ends[1])
+			}
+		}
+		return all
+	}
+	unmatched := func(these, those []value) bool {
+		return slices.ContainsFunc(these, func(a value) bool {
+			return !slices.ContainsFunc(those, func(b value) bool {
+				_, found := e.search(at, kept, tuple{a, b})
+				return found
+			})
+		})
+	}
+	for before := -1; len(kept) != before; {
+		before, kept = len(kept), slices.DeleteFunc(slices.Clone(kept), func(pair value) bool {
+			e.step(at)
+			ends := partsOf(at, user, pair, 2)
+			a, b := next(ends[0]), next(ends[1])
+			return e.compare(at, ends[0], ends[1]) != 0 && (unmatched(a, b) || unmatched(b, a))
+		})
+	}
+	return e.setOf(at, kept)
 }
 
 // ordersByLocation reports whether f is the function by which libraries

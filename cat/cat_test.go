@@ -69,6 +69,9 @@ var equations = [][2]string{
 	{`classes-loc(_)`, `classes(loc)`},
 	{`classes-loc(R) \ {Acq}`, `{R \ Acq}`},
 	{`delift(lift({W, R}, next & W * R))`, `W * R`},
+	{`deliftinter(next, lift({W, R}, W * R))`, `next & W * R`},
+	{`bisimulation(next, _ * _)`, `id`},
+	{`bisimulation(W * R, _ * _)`, `W * W | R * R`},
 	{`tag2events('acq)`, `Acq`},
 	{"begin po (* a (* nested *) comment *) end // more\n # and more\n", `po`},
 }

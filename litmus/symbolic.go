@@ -1,7 +1,6 @@
 package litmus
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/concord-verify/concord/internal/isa"
@@ -99,7 +98,7 @@ func (r *resolver) allocateThread(id int, refs []*Ref) (map[string]uint8, error)
 	for _, reg := range symbols {
 		if _, known := real[reg.Symbol]; !known {
 			if len(free) == 0 {
-				return nil, &Error{File: r.File, Err: fmt.Errorf("P%d has no register left for %%%s", id, reg.Symbol)}
+				return nil, r.errorf(0, "P%d has no register left for %%%s", id, reg.Symbol)
 			}
 			real[reg.Symbol], free = free[0], free[1:]
 		}

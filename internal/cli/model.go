@@ -72,7 +72,7 @@ func (m *modeller) run(ctx context.Context, files []string) error {
 		}
 		return a
 	}
-	count, flushed := 0, time.Now()
+	count, flushed, said := 0, time.Now(), ""
 	for a := range suite.Map(tests, work) {
 		if ctx.Err() != nil {
 			break
@@ -81,7 +81,8 @@ func (m *modeller) run(ctx context.Context, files []string) error {
 		if m.stdout.Write(a.log); a.record != nil {
 			m.printJSON(a.record)
 		}
-		if err := errors.Join(a.err, m.draw(a)); err != nil {
+		if err := errors.Join(a.err, m.draw(a)); err != nil && err.Error() != said {
+			said = err.Error() // a fault of the model comes again with each test
 			if m.fail(err); m.exit {
 				break
 			}

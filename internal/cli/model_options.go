@@ -49,7 +49,7 @@ func (o *modelOptions) flags() (list []cli.Flag) {
 		o.all, list = append(o.all, options...), append(list, flags(heading, options...)...)
 	}
 	add("1. Which model", append(modelChoice(&o.Options),
-		option{"set-libdir", "DIR", "", appendText(&o.Include)},
+		option{"set-libdir include", "DIR", "", appendText(&o.Include)},
 		option{"skipchecks skipcheck", "A,B", "leave out these checks of the model", appendWords(&o.Skip)},
 		option{"through", "WHAT", "all or invalid: let no check reject; none (default)",
 			setFrom(&o.Through, map[string]bool{"all": true, "invalid": true, "none": false})},
@@ -77,7 +77,7 @@ func (o *modelOptions) flags() (list []cli.Flag) {
 		option{"nshow", "N", fmt.Sprintf("draw at most this many for each test (default %d)", maxPictures), setCount(&o.view.Limit, 1, math.MaxInt32)},
 		option{"doshow", "A,B", "also draw these relations of the model", appendWords(&o.view.Add)},
 		option{"unshow", "A,B", "do not draw these", appendWords(&o.view.Remove)},
-		option{"showevents", "WHICH", "mem, memf (default: with fences), noregs, nobranches or all", setFrom(&o.view.Kinds, eventKinds)},
+		option{"showevents", "WHICH", "mem, memf (default: with fences), noregs, nobranches or all", o.setEvents},
 		option{"showone", "BOOL", "", setFrom(&o.view.Limit, map[string]int{"true": 1, "false": maxPictures})},
 		option{"suffix", "TEXT", "", o.setSuffix},
 	)
@@ -99,19 +99,25 @@ func modelChoice(m *model.Options, names ...string) []option {
 	}
 }
 
-var eventKinds = map[string]enum.Kind{
-	"mem": enum.Memory, "memf": enum.Memory | enum.Fence, "noregs": ^(enum.ReadRegister | enum.WriteRegister),
-	"nobranches": ^(enum.Branch | enum.Pick), "all": ^enum.Kind(0),
+// setEvents takes herd7's names for the kinds of event to draw.
+func (o *modelOptions) setEvents(text string) error {
+	const memf, noregs, nobranches = enum.Memory | enum.Fence, ^(enum.ReadRegister | enum.WriteRegister), ^(enum.Branch | enum.Pick)
+	return setFrom(&o.view.Kinds, map[string]enum.Kind{
+		"mem": enum.Memory, "memory": enum.Memory, "memf": memf, "memfence": memf, "memfault": memf,
+		"noregs": noregs, "noreg": noregs, "nobranches": nobranches, "nobranch": nobranches, "all": ^enum.Kind(0),
+	})(text)
 }
 
 // inheritedModelOptions returns the rest of herd7's flags and keys.
 func inheritedModelOptions() []option {
 	const noViewer, otherLanguages = "-o writes SVG, which a browser shows", "it is for C and LISA tests"
 	options := []option{
-		{"v q", "", "", ignore},
+		{"v q web", "", "", ignore},
 		{"gv evince preview", "", "", refuse(noViewer)},
+		{"version libdir", "", "", refuse("`concord -version` gives the version, and the library is built in")},
 		{"view", "PROGRAM", "", refuse(noViewer)},
 		{"bell macros", "FILE", "", refuse(otherLanguages)},
+		{"c11", "", "", refuse(otherLanguages)},
 	}
 	// These would change the results, so only herd7's default will do.
 	for name, usual := range map[string]string{
@@ -129,8 +135,8 @@ func inheritedModelOptions() []option {
 	for name := range strings.FieldsSeq(`arrowsize boxscale brackets classes cycles debug dotcom dotheader dotmode dsiy
 		dumpallfaults edgeattr edgefontsizedelta edgemerge extrachars finalrfpos fixedsize fontname fontsize graph initpos
 		initrfpos labelbox labelinit machsize margin maxphantom mono movelabel noid oneinit optace overlap pad penwidth ptscale
-		relabel scale sep shift shortlegend showfinalrf showinitrf showinitwrites showkind showlegend showobserved showpo showraw
-		showthread siwidth splines squished symetric texmacros threadposy tikz withbox xscale yscale`) {
+		relabel scale sep shift shortlegend showfinalrf showfr showinitrf showinitwrites showkind showlegend showobserved showpo showraw
+		showthread siwidth splines squished symetric texmacros threadposy tikz verbose withbox xscale yscale`) {
 		options = append(options, option{name, "VALUE", "", ignore})
 	}
 	return options

@@ -2,6 +2,7 @@ package model_test
 
 import (
 	"os"
+	"os/exec"
 	"regexp"
 	"strings"
 	"testing"
@@ -42,7 +43,11 @@ func TestBuiltInModelsAgreeWithHerd(t *testing.T) {
 
 func TestHerdsModelsAgreeWithHerd(t *testing.T) {
 	if os.Getenv("HERDLIB") == "" {
-		t.Skip("HERDLIB does not name the folder of herdtools7's models")
+		library, err := exec.Command("herd7", "-libdir").Output()
+		if err != nil {
+			t.Skip("herdtools7's models are needed: put herd7 on PATH, or name their folder in HERDLIB")
+		}
+		t.Setenv("HERDLIB", strings.TrimSpace(string(library)))
 	}
 	checkCorpus(t, "Time")
 }
