@@ -33,8 +33,8 @@ func lowBytes(n uint8) uint64 { return ^uint64(0) >> ((64 - 8*n) & 63) }
 // an entry for it from the start, so no access has to search for a tag.
 type line struct {
 	address uint64
-	l1      []entry // by core
-	l2      entry
+	entries []entry // of each L1, and last of the L2
+	l2      *entry
 	memory  block
 	writer  *entry // the one in a writable state, if any
 
@@ -44,44 +44,44 @@ type line struct {
 
 // An entry is the state of a line in one cache.
 type entry struct {
-	state   protocol.State
-	awaited bool // the core has a request that is stalled on it
-	listed  bool // it is among its cache's volatile entries
-	hits    uint16
-	acks    int32 // awaited; negative if some came ahead of their count
-	row     *protocol.Row
+	row     *row // its state
 	cache   *cache
 	line    *line
 	set     *set
 	stalled *message
+	acks    int32 // awaited; negative if some came ahead of their count
+	hits    uint16
+	awaited bool // the core has a request that is stalled on it
+	listed  bool // it is among its cache's volatile entries
+
+	// In the L2: the directory.
+	sharers          uint64
+	owner, requester *cache
 
 	// In an L1: the load and the store that await it, and the youngest of each that has used it.
 	reader, writer      uint64
 	lastLoad, lastStore uint64
-
-	// In the L2: the directory.
-	owner, requester *cache
-	sharers          uint64
 
 	block
 }
 
 // A set is the lines that compete for some ways.
 type set struct {
-	ways    []*entry // the least recently used first
-	stalled *message // for want of a way
-	awaited bool     // by the core
+	ways    []*entry   // the least recently used first
+	waiting []*message // for a way, the oldest first
+	awaited bool       // by the core
 }
 
 // A cache is an L1, or a tile of the L2.
 type cache struct {
-	level   protocol.Level
-	id      uint8
-	table   protocol.Table
-	counts  [][protocol.Events]uint64
-	latency uint64 // before a message leaves
-	sets    map[uint64]*set
-	peers   []peer // what it knows of each core's timestamps
+	level  protocol.Level
+	id     uint8            // of its tile
+	place  uint8            // among the entries of a line
+	bit    uint64           // in a list of sharers
+	cycles [MaxCores]uint16 // that its messages take to each tile, at least
+	name   string
+	sets   map[uint64]*set
+	peers  []peer // what it knows of each core's timestamps
 
 	// In an L1:
 	core     *core
@@ -97,23 +97,24 @@ func (m *Machine) line(address uint64) *line {
 		return l
 	}
 	c := &m.config
-	l = &line{address: number * LineSize, l1: make([]entry, c.Cores)}
-	for i := range l.l1 {
-		m.l1s[i].adopt(&l.l1[i], l, number%uint64(c.L1Sets), c.L1Ways)
+	l = &line{address: number * LineSize, entries: make([]entry, c.Cores+1)}
+	l.l2 = &l.entries[c.Cores]
+	for i := range m.l1s {
+		m.adopt(&m.l1s[i], l, number%uint64(c.L1Sets), c.L1Ways)
 	}
-	m.l2s[number%uint64(c.Cores)].adopt(&l.l2, l, number/uint64(c.Cores)%uint64(c.L2Sets), c.L2Ways)
+	m.adopt(&m.l2s[number%uint64(c.Cores)], l, number/uint64(c.Cores)%uint64(c.L2Sets), c.L2Ways)
 	m.lines[number] = l
 	return l
 }
 
-func (c *cache) adopt(e *entry, l *line, index uint64, ways int) {
+func (m *Machine) adopt(c *cache, l *line, index uint64, ways int) {
 	if c.sets[index] == nil {
 		c.sets[index] = &set{ways: make([]*entry, 0, ways)}
 	}
-	e.cache, e.line, e.set, e.row = c, l, c.sets[index], &c.table[0]
+	l.entries[c.place] = entry{cache: c, line: l, set: c.sets[index], row: &m.rows[c.level][0]}
 }
 
-func (e *entry) is(trait protocol.Trait) bool { return e.row.Traits&trait != 0 }
+func (e *entry) is(trait protocol.Trait) bool { return e.row.traits&trait != 0 }
 
 // touch makes an entry the most recently used of its set, if it is in it.
 func (e *entry) touch() {
@@ -127,6 +128,12 @@ func (e *entry) touch() {
 
 // makeRoom frees a way, unless the Replace of every line in the set stalls.
 func (m *Machine) makeRoom(s *set) bool {
+	if len(s.ways) < cap(s.ways) {
+		return true
+	}
+	if i := slices.IndexFunc(s.ways, (*entry).isStable); i >= 0 {
+		m.replace(s.ways[i])
+	}
 	for i := 0; len(s.ways) == cap(s.ways) && i < len(s.ways); i++ {
 		m.replace(s.ways[i])
 	}
@@ -142,10 +149,10 @@ func (m *Machine) replace(e *entry) {
 }
 
 // enter changes the state of an entry, and wakes whatever has waited for that.
-func (m *Machine) enter(e *entry, state protocol.State) {
-	c, s, row := e.cache, e.set, &e.cache.table[state]
-	changed := e.row.Traits ^ row.Traits
-	e.state, e.row, e.hits, e.dirty = state, row, 0, e.dirty && state != 0
+func (m *Machine) enter(e *entry, next *row) {
+	s, changed := e.set, e.row.traits^next.traits
+	m.transients += truth(next.traits&protocol.Transient != 0) - truth(e.is(protocol.Transient))
+	e.row, e.hits = next, 0
 
 	if changed&protocol.Resident != 0 {
 		if e.is(protocol.Resident) {
@@ -155,32 +162,41 @@ func (m *Machine) enter(e *entry, state protocol.State) {
 			s.ways = s.ways[:len(s.ways)-1]
 		}
 	}
-	if changed&protocol.Transient != 0 {
-		if m.transients--; e.is(protocol.Transient) {
-			m.transients += 2
-		}
-	}
+	e.dirty = next.traits != 0 && e.dirty
 	if changed&protocol.Writable != 0 {
 		m.changeWriter(e)
 	}
 	if e.is(protocol.Volatile) && !e.listed {
-		e.listed, c.volatile = true, append(c.volatile, e)
+		e.listed, e.cache.volatile = true, append(e.cache.volatile, e)
 	}
 
 	m.repost(&e.stalled)
-	m.repost(&s.stalled)
+	if len(s.waiting) > 0 {
+		m.offerWay(s)
+	}
 	if e.awaited || s.awaited {
 		e.awaited, s.awaited = false, false
-		c.core.reconsider()
+		e.cache.core.reconsider()
 	}
 }
+
+// offerWay delivers again the oldest message that waits for a way, if it may get one.
+func (m *Machine) offerWay(s *set) {
+	if len(s.waiting) == 0 || s.waiting[0].offered || len(s.ways) == cap(s.ways) && !slices.ContainsFunc(s.ways, (*entry).isStable) {
+		return
+	}
+	s.waiting[0].offered = true
+	m.post(s.waiting[0], 1)
+}
+
+func (e *entry) isStable() bool { return !e.is(protocol.Transient) }
 
 func (m *Machine) changeWriter(e *entry) {
 	switch other := e.line.writer; {
 	case !e.is(protocol.Writable):
 		e.line.writer = nil
 	case other != nil:
-		m.fail(SecondWriter, e.line, "%s has it in %s while %s has it in %s", e.cache.name(), e.row.Name, other.cache.name(), other.row.Name)
+		m.fail(SecondWriter, e.line, "%s has it in %s while %s has it in %s", e.cache.name, e.row.name, other.cache.name, other.row.name)
 	default:
 		e.line.writer = e
 	}

@@ -10,6 +10,9 @@ import (
 // never is a cycle that does not come, and a number that no operation has.
 const never = math.MaxUint64
 
+// leastWindow is how many operations a core may have under way after any number of replays.
+const leastWindow = 4
+
 // A core runs micro-operations out of order. It numbers them as it starts
 // them, and each executes once its operands are known. It guesses branches,
 // and lets loads run ahead of older loads and stores. What proves wrong is
@@ -32,11 +35,17 @@ type core struct {
 	deferred   []uint64 // those that wait to execute, in order
 	recheck    uint64   // the cycle in which one of those may be able to
 	replay     uint64   // the oldest operation that must start again
+	// window is how much of the buffer it may fill, in halves of an entry.
+	// A replay halves it and each retired load adds one, so that a core whose
+	// early loads are always lost stops making so many.
+	window int
 	storeQueue
 
-	running  bool
-	start    uint64 // the cycle
-	progress uint64 // the last cycle in which it finished something
+	running     bool
+	interrupted bool
+	delay       Delay
+	idle        uint64 // the cycle until which it starts no operation
+	progress    uint64 // the last cycle in which it finished something
 }
 
 // A slot is an operation in the reorder buffer.
@@ -57,6 +66,8 @@ type slot struct {
 	source   AccessID // the version of the line that it read
 	bypassed uint64   // or else the store whose data it took
 	oldest   bool     // no older load was waiting when it missed
+	refused  bool     // it was not the oldest, and its data was too old to keep
+	stale    bool     // it starts again when it would retire
 	faulted  bool
 }
 
@@ -71,30 +82,43 @@ func (c *core) init(m *Machine, l1 *cache) {
 
 func (c *core) slot(number uint64) *slot { return &c.rob[number&uint64(len(c.rob)-1)] }
 
-// begin starts a thread in some cycle.
-func (c *core) begin(thread int, code *uop.Thread, cycle uint64) {
-	c.thread, c.code, c.pc, c.running, c.start, c.progress = uint8(thread), code.Ops, 0, true, cycle, cycle
+// A Delay holds a thread back, for numbers of cycles.
+type Delay struct {
+	Start int
+	// Drag holds its stores in the queue after the start, as slow older ones would.
+	Drag int
+	// Pause is an interrupt, when it first comes to the micro-operation At.
+	// The L1 self-invalidates after it.
+	Pause, At int
+}
+
+// begin starts a thread.
+func (c *core) begin(thread int, code *uop.Thread, delay Delay) {
+	c.thread, c.code, c.pc, c.running, c.delay = uint8(thread), code.Ops, 0, true, delay
 	copy(c.registers[:], code.Registers[:])
-	c.wake(cycle)
+	c.rest(1 + delay.Start)
+	c.window = 2 * c.m.config.ROB
+	c.held = c.idle + uint64(delay.Drag)
+}
+
+func (c *core) rest(cycles int) {
+	c.idle = c.m.now + uint64(cycles)
+	c.wake(c.idle)
 }
 
 // wake makes the core step in a coming cycle. An extra step does no harm.
-func (c *core) wake(cycle uint64) { c.m.at(min(cycle, c.m.horizon())).cores |= 1 << c.l1.id }
+func (c *core) wake(cycle uint64) { c.m.at(min(cycle, c.m.horizon())).cores |= c.l1.bit }
 
 // reconsider makes the core try again whatever is stalled.
 func (c *core) reconsider() {
 	c.recheck = 0
-	c.wake(c.m.now + 1)
+	c.m.roused |= c.l1.bit
 }
 
 // step is one cycle. A core that can only wait is not stepped.
 func (c *core) step() {
 	now := c.m.now
 	if !c.running {
-		return
-	}
-	if now < c.start {
-		c.wake(c.start)
 		return
 	}
 	if c.replay != never {
@@ -124,13 +148,25 @@ func (c *core) step() {
 
 // dispatch starts operations. It reports whether it could start more at once.
 func (c *core) dispatch() bool {
+	if c.m.now < c.idle {
+		c.wake(c.idle)
+		return false
+	}
+	if c.interrupted {
+		c.interrupted = false
+		c.m.selfInvalidate(c.l1, nil)
+	}
 	config := &c.m.config
 	for range config.Width {
-		if int(c.pc) == len(c.code) || int(c.tail-c.head) == config.ROB {
+		if int(c.pc) == len(c.code) || int(c.tail-c.head) >= c.window/2 {
 			return false
 		}
 		op := &c.code[c.pc]
 		switch {
+		case c.delay.Pause > 0 && int(c.pc) == c.delay.At:
+			c.rest(c.delay.Pause)
+			c.delay.Pause, c.interrupted = 0, true
+			return false
 		case op.Kind >= uop.Wait:
 			return c.head == c.tail && c.serialise(op)
 		case op.Kind == uop.Load && c.loads == config.LSQ, isQueued(op) && int(c.next-c.first) == config.LSQ:
@@ -147,7 +183,8 @@ func isQueued(op *uop.Op) bool { return op.Kind == uop.Store || op.Kind == uop.F
 func (c *core) admit(op *uop.Op) {
 	number := c.tail
 	s := c.slot(number)
-	s.op, s.pc, s.ready, s.since, s.stores, s.entry, s.faulted = op, c.pc, never, 0, c.next, nil, false
+	s.op, s.pc, s.ready, s.since, s.stores, s.entry = op, c.pc, never, 0, c.next, nil
+	s.refused, s.stale, s.faulted = false, false, false
 	for i := range op.In {
 		in := &op.In[i]
 		s.in[i], s.from[i] = in.Const, c.producers[in.Reg]
@@ -262,6 +299,11 @@ func (c *core) retire() {
 	for ; c.head < c.tail; c.head++ {
 		s := c.slot(c.head)
 		if s.ready > c.m.now {
+			return
+		}
+		if s.stale {
+			c.replay, c.window = c.head, min(c.window, max(2*leastWindow, int(c.tail-c.head)))
+			c.squash()
 			return
 		}
 		if s.faulted {

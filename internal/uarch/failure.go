@@ -67,7 +67,8 @@ func (m *Machine) watch(since uint64) {
 	patience := 2 * uint64(max(m.config.Cores*m.config.LSQ, 64)) * (m.longest + 2*uint64(m.config.MemoryLatency))
 	for i := range m.cores {
 		c := &m.cores[i]
-		if since = max(since, c.progress); c.running && m.now > c.progress+patience {
+		last := max(c.progress, c.idle, c.held)
+		if since = max(since, last); c.running && m.now > last+patience {
 			m.deadlock()
 		}
 	}
@@ -91,22 +92,16 @@ func (m *Machine) deadlock() {
 
 // waits describes what has not finished on a line.
 func (l *line) waits() (waits []string) {
-	for e := range l.entries {
+	for i := range l.entries {
+		e := &l.entries[i]
 		if e.is(protocol.Transient) {
-			waits = append(waits, e.cache.name()+" waits in "+e.row.Name)
+			waits = append(waits, e.cache.name+" waits in "+e.row.name)
 		} else if e.reader != 0 || e.writer != 0 || e.awaited || e.cache.core != nil && e.cache.core.locking == e {
-			waits = append(waits, e.cache.name()+" is in "+e.row.Name+" but has not answered its core")
+			waits = append(waits, e.cache.name+" is in "+e.row.name+" but has not answered its core")
 		}
 		for msg := e.stalled; msg != nil; msg = msg.next {
-			waits = append(waits, fmt.Sprintf("%s from %s is stalled at %s", msg.kind, msg.sender.name(), e.cache.name()))
+			waits = append(waits, fmt.Sprintf("%s from %s is stalled at %s", msg.kind, msg.sender.name, e.cache.name))
 		}
 	}
 	return waits
-}
-
-// entries yields the entry of the L2, and that of each L1.
-func (l *line) entries(yield func(*entry) bool) {
-	for i, more := 0, yield(&l.l2); more && i < len(l.l1); i++ {
-		more = yield(&l.l1[i])
-	}
 }

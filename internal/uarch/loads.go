@@ -28,16 +28,16 @@ func (c *core) locate(address int64, size uint8) (p place, ok bool) {
 	if offset%LineSize+int(size) > LineSize {
 		return p, false
 	}
-	return place{&v.lines[uint(offset)/LineSize].l1[c.l1.id], uint8(offset % LineSize), size}, true
+	return place{&v.lines[uint(offset)/LineSize].entries[c.l1.place], uint8(offset % LineSize), size}, true
 }
 
 // request gives the L1 an event, and reports false if that stalls. The core
 // then steps when the line or its set changes. The number of the operation
 // that asks is left in asker.
 func (c *core) request(e *entry, event protocol.Event, asker *uint64, number uint64) bool {
-	cell := c.m.admit(e, event, nil)
-	if cell == nil {
-		if e.row.Cells[event].Kind == protocol.Move {
+	cell := &e.row.cells[event]
+	if !c.m.admit(e, event, &c.m.blank) {
+		if cell.kind == protocol.Move {
 			e.set.awaited = true
 		} else {
 			e.awaited = true
@@ -46,7 +46,7 @@ func (c *core) request(e *entry, event protocol.Event, asker *uint64, number uin
 	}
 	*asker = number
 	e.touch()
-	c.m.perform(e, cell, nil)
+	c.m.perform(e, cell, &c.m.blank)
 	return true
 }
 
@@ -57,7 +57,7 @@ func (c *core) load(number uint64, s *slot) bool {
 		c.recheck = min(c.recheck, s.since)
 		return false
 	}
-	if number > c.unplaced {
+	if number > c.unplaced || s.refused && c.oldestWaitingLoad() != number {
 		return false
 	}
 	if s.entry == nil {
@@ -116,7 +116,7 @@ func (c *core) bypass(s *slot, cached uint64) (covered uint64, known bool) {
 }
 
 // answer completes the load that awaits an entry, if it still does.
-func (c *core) answer(e *entry, missed, onlyOldest bool) {
+func (c *core) answer(e *entry, onlyOldest bool) {
 	number := e.reader
 	if number == 0 {
 		return
@@ -125,14 +125,14 @@ func (c *core) answer(e *entry, missed, onlyOldest bool) {
 	s := c.slot(number)
 	if onlyOldest && !s.oldest {
 		at, _ := slices.BinarySearch(c.deferred, number)
-		c.deferred = slices.Insert(c.deferred, at, number)
+		c.deferred, s.refused = slices.Insert(c.deferred, at, number), true
 		c.reconsider()
 		return
 	}
 	c.bypass(s, e.read(s.offset, s.size))
 	s.source, s.ready = e.version, c.m.now+uint64(c.m.config.L1Latency)
-	if missed {
-		s.ready = c.m.now + 1
+	if e.is(protocol.Transient) {
+		s.ready = c.m.now
 		if len(c.deferred) > 0 || number == c.head {
 			c.reconsider()
 		}
@@ -156,14 +156,14 @@ func (c *core) notice(e *entry) {
 		return
 	}
 	oldest := c.oldestWaitingLoad()
-	for number := oldest + 1; number < min(c.tail, e.lastLoad+1, c.replay); number++ {
+	for number := oldest + 1; number < min(c.tail, e.lastLoad+1); number++ {
 		s := c.slot(number)
 		if s.entry != e || s.ready == never || s.op.Kind != uop.Load {
 			continue
 		}
 		if c.m.design.Flaws&protocol.IgnoresNotices == 0 || c.mayPassSameAddress(oldest, number) {
-			c.replay = number
-			c.wake(c.m.now + 1)
+			s.stale = true
+			return
 		}
 	}
 }
@@ -182,7 +182,7 @@ func (c *core) mayPassSameAddress(oldest, number uint64) bool {
 }
 
 func (c *core) retireLoad(s *slot) {
-	c.loads--
+	c.loads, c.window = c.loads-1, min(c.window+1, 2*c.m.config.ROB)
 	after := s.source
 	if s.bypassed != 0 {
 		after = c.store(s.bypassed).access

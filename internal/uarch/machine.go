@@ -7,6 +7,7 @@
 package uarch
 
 import (
+	"fmt"
 	"math/bits"
 	"math/rand/v2"
 
@@ -19,8 +20,6 @@ import (
 type Machine struct {
 	// Observe, if it is set, is called before each transition.
 	Observe func(Transition)
-	// Coverage counts the transitions since the machine was made.
-	Coverage Coverage
 
 	mesh
 	design   *protocol.Design
@@ -29,7 +28,11 @@ type Machine struct {
 	cores    []core
 	l1s, l2s []cache
 	lines    map[uint64]*line
-	blank    message
+	rows     [protocol.Levels][]row
+	events   eventTable
+	memory   cache   // only as a sender
+	blank    message // stands in for that of an event that has none
+	lost     message
 
 	program   *uop.Program
 	variables []variable
@@ -37,9 +40,10 @@ type Machine struct {
 	written   []*line
 	execution Execution
 
-	running    int // cores
-	transients int // entries
-	budget     int // of operations
+	roused     uint64 // a bit for each core that steps in this cycle
+	running    int    // cores
+	transients int    // entries
+	budget     int    // of operations
 	wraps      int
 	err        error
 }
@@ -48,21 +52,36 @@ type Machine struct {
 // machines may share.
 func New(design *protocol.Design, config Config, seed uint64) *Machine {
 	m := &Machine{
-		Coverage: NewCoverage(design), design: design, config: config, random: *rand.NewPCG(seed, 0), lines: map[uint64]*line{},
+		design: design, config: config, random: *rand.NewPCG(seed, 0), lines: map[uint64]*line{},
 		cores: make([]core, config.Cores), l1s: make([]cache, config.Cores), l2s: make([]cache, config.Cores),
 	}
 	m.init(&config)
-	newCache := func(level protocol.Level, id, latency int) cache {
-		return cache{
-			level: level, id: uint8(id), table: design.Tables[level], counts: m.Coverage[level],
-			latency: uint64(latency), sets: map[uint64]*set{}, peers: make([]peer, config.Cores),
-		}
+	m.events.init()
+	m.drawDelays()
+	m.memory.name = "memory"
+	for level, table := range design.Tables {
+		m.rows[level] = newRows(table)
 	}
 	for i := range m.cores {
-		m.l1s[i], m.l2s[i] = newCache(protocol.L1, i, 0), newCache(protocol.L2, i, config.L2Latency)
+		m.l1s[i], m.l2s[i] = m.newCache(protocol.L1, i), m.newCache(protocol.L2, i)
 		m.cores[i].init(m, &m.l1s[i])
 	}
 	return m
+}
+
+func (m *Machine) newCache(level protocol.Level, id int) cache {
+	c := cache{
+		level: level, id: uint8(id), place: uint8(id), bit: 1 << id, name: fmt.Sprint(level, ".", id),
+		sets: map[uint64]*set{}, peers: make([]peer, m.config.Cores),
+	}
+	latency := 0
+	if level == protocol.L2 {
+		c.place, c.bit, latency = uint8(m.config.Cores), 0, m.config.L2Latency
+	}
+	for tile := range m.cores {
+		c.cycles[tile] = uint16(latency + m.hops(id, tile)*m.config.HopLatency)
+	}
+	return c
 }
 
 // Cycles returns how long the machine has run, warm-ups included.
@@ -72,20 +91,20 @@ func (m *Machine) Cycles() uint64 { return m.now }
 func (m *Machine) Wraps() int { return m.wraps }
 
 // Run runs the loaded test once, from its initial values, until the machine
-// is quiet. Each thread waits for its cycles of skew, if it has any.
+// is quiet. Delays holds one for each thread, or is nil.
 //
 // The execution is valid until the next run. An error is a [*Failure] of the
 // machine, or else a fault of the test. The execution then ends there.
-func (m *Machine) Run(skew []int) (*Execution, error) {
+func (m *Machine) Run(delays []Delay) (*Execution, error) {
 	m.restore()
 	start := m.now
 	m.execution.Accesses, m.running = m.execution.Accesses[:0], len(m.threads)
 	for thread, c := range m.threads {
-		delay := 1
-		if thread < len(skew) {
-			delay += skew[thread]
+		var delay Delay
+		if delays != nil {
+			delay = delays[thread]
 		}
-		c.begin(thread, &m.program.Code[thread], start+uint64(delay))
+		c.begin(thread, &m.program.Code[thread], delay)
 	}
 	err := m.settle()
 	m.execution.Cycles = m.now - start
@@ -111,8 +130,10 @@ func (m *Machine) settle() error {
 			m.deliver(msg)
 			msg = next
 		}
-		for cores := agenda.cores; cores != 0; cores &= cores - 1 {
-			m.cores[bits.TrailingZeros64(cores)].step()
+		for m.roused |= agenda.cores; m.roused != 0; {
+			core := bits.TrailingZeros64(m.roused)
+			m.cores[core].step()
+			m.roused &^= 1 << core
 		}
 		if m.now > watch {
 			watch += watchPeriod

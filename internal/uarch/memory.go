@@ -56,8 +56,8 @@ func (m *Machine) markWritten(l *line) {
 func (m *Machine) restore() {
 	for _, l := range m.written {
 		l.written, l.memory = false, l.initial
-		for e := range l.entries {
-			if e.is(protocol.Resident) {
+		for i := range l.entries {
+			if e := &l.entries[i]; e.is(protocol.Resident) {
 				e.bytes, e.version = l.initial.bytes, Initial
 			}
 		}
@@ -105,9 +105,9 @@ const (
 func (m *Machine) Touch(how Touch, core, variable int) error {
 	l := m.variables[variable].lines[0]
 	if how != Evict {
-		m.fire(&l.l1[core], [...]protocol.Event{Fetch: protocol.Load, FetchToWrite: protocol.Store, Flush: protocol.Flush}[how])
+		m.fire(&l.entries[core], [...]protocol.Event{Fetch: protocol.Load, FetchToWrite: protocol.Store, Flush: protocol.Flush}[how])
 	} else if l.l2.is(protocol.Resident) {
-		m.replace(&l.l2)
+		m.replace(l.l2)
 	}
 	return m.settle()
 }

@@ -9,14 +9,15 @@ import (
 // A message is on its way to a cache, or stalled there.
 type message struct {
 	next *message
-	// to is the receiver's entry for the line. A timestamp reset has none.
-	to       *entry
-	receiver *cache
-	sender   *cache // nil for memory
-	// requester gets any reply.
+	// to is the receiver's entry for the line. A timestamp reset has none,
+	// and names its receiver as its requester.
+	to     *entry
+	sender *cache
+	// requester gets any reply. Nil stands for the one that the receiver remembers.
 	requester *cache
 	kind      protocol.Event
-	acks      int // how many more the receiver must await
+	offered   bool  // it has waited for a way, and may now get one
+	acks      int32 // how many more the receiver must await
 	sent      uint64
 	block
 }
@@ -31,9 +32,12 @@ type mesh struct {
 	wheel []agenda
 	busy  []uint64
 	spare *message
+	// delays holds the random parts of the delays of messages, of which so many are drawn.
+	delays [256]uint16
+	drawn  uint8
 
-	hops    [MaxCores][]uint16 // cycles from one tile to another
-	longest uint64             // the most that a message between caches takes
+	columns int
+	longest uint64 // the most that a message between caches takes
 }
 
 // An agenda is what happens in one cycle.
@@ -50,17 +54,16 @@ const tailOdds = 16
 
 func (n *mesh) init(c *Config) {
 	rows := 1 << ((bits.Len(uint(c.Cores)) - 1) / 2)
-	columns := (c.Cores + rows - 1) / rows
-	for a := range c.Cores {
-		n.hops[a] = make([]uint16, c.Cores)
-		for b := range c.Cores {
-			x, y := a%columns-b%columns, a/columns-b/columns
-			n.hops[a][b] = uint16((1 + max(x, -x) + max(y, -y)) * c.HopLatency)
-		}
-	}
-	n.longest = uint64((rows+columns)*c.HopLatency + c.L2Latency + dataFlits + c.Jitter + c.Tail)
+	n.columns = (c.Cores + rows - 1) / rows
+	n.longest = uint64((rows+n.columns)*c.HopLatency + c.L2Latency + dataFlits + c.Jitter + c.Tail)
 	size := max(64, 2<<bits.Len64(max(n.longest, uint64(2*c.MemoryLatency))))
 	n.wheel, n.busy = make([]agenda, size), make([]uint64, size/64)
+}
+
+// hops returns how many routers a message passes between two tiles.
+func (n *mesh) hops(a, b int) int {
+	x, y := a%n.columns-b%n.columns, a/n.columns-b/n.columns
+	return 1 + max(x, -x) + max(y, -y)
 }
 
 // at returns the agenda of a coming cycle, for something to be added.
@@ -103,26 +106,32 @@ func (n *mesh) advance() (agenda, bool) {
 }
 
 // newMessage returns a message whose block is left over from another.
-func (n *mesh) newMessage(kind protocol.Event, sender, receiver *cache, to *entry) *message {
+func (n *mesh) newMessage(kind protocol.Event, sender *cache, to *entry) *message {
 	msg := n.spare
 	if msg == nil {
 		msg = new(message)
 	}
 	n.spare = msg.next
-	msg.kind, msg.sender, msg.requester, msg.receiver, msg.to, msg.acks, msg.sent = kind, sender, sender, receiver, to, 0, n.now
+	msg.kind, msg.sender, msg.requester, msg.to, msg.acks, msg.sent = kind, sender, sender, to, 0, n.now
 	return msg
 }
 
 func (n *mesh) recycle(msg *message) { msg.next, n.spare = n.spare, msg }
 
 // transmit sends a message from one cache to another.
-func (m *Machine) transmit(msg *message, flits uint64) {
-	chance := m.random.Uint64()
-	delay := flits + msg.sender.latency + uint64(m.hops[msg.sender.id][msg.receiver.id]) + upTo(chance, m.config.Jitter)
-	if chance>>16%tailOdds == 0 {
-		delay += upTo(chance>>32, m.config.Tail)
+func (m *Machine) transmit(msg *message, receiver *cache, flits uint64) {
+	if m.drawn++; m.drawn == 0 {
+		m.drawDelays()
 	}
-	m.post(msg, delay)
+	m.post(msg, flits+uint64(msg.sender.cycles[receiver.id%MaxCores]+m.delays[m.drawn]))
+}
+
+// drawDelays decides what chance adds to each of the next messages.
+func (m *Machine) drawDelays() {
+	for i := range m.delays {
+		chance := m.random.Uint64()
+		m.delays[i] = uint16(upTo(chance, m.config.Jitter) + upTo(chance>>32, m.config.Tail*truth(chance>>16%tailOdds == 0)))
+	}
 }
 
 // upTo turns the low 16 bits of a random number into one from 0 to most.

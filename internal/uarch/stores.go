@@ -12,6 +12,7 @@ type storeQueue struct {
 	first, retired, next uint64
 	// unplaced is the oldest operation that is a store with no address yet.
 	unplaced uint64
+	held     uint64 // the cycle until which no store leaves
 	locking  *entry // what a locked instruction has asked for
 }
 
@@ -64,7 +65,10 @@ func (c *core) retireStore(s *slot) {
 // in the next cycle.
 func (c *core) drain() bool {
 	inOrder := c.m.design.Flaws&protocol.DrainsInAnyOrder == 0
-	c.dropDone()
+	if c.dropDone(); c.m.now < c.held && c.first < c.retired {
+		c.wake(c.held)
+		return false
+	}
 	for number := c.first; number < c.retired; number++ {
 		if st := c.store(number); !st.done && !st.asked && !st.entry.awaited && (inOrder || c.leadsItsLine(number)) && c.ask(number, st) {
 			c.dropDone()
@@ -117,7 +121,7 @@ func (c *core) grant(e *entry) {
 		return
 	}
 	if e.is(protocol.Transient) {
-		c.wake(c.m.now + 1)
+		c.m.roused |= c.l1.bit
 	}
 }
 

@@ -58,9 +58,9 @@ func (m *Machine) broadcastReset(from *cache) {
 	for _, caches := range [...][]cache{m.l1s, m.l2s} {
 		for i := range caches {
 			if to := &caches[i]; to != from {
-				msg := m.newMessage(0, from, to, nil)
-				msg.stamp.epoch = from.clock.epoch
-				m.transmit(msg, 0)
+				msg := m.newMessage(0, from, nil)
+				msg.requester, msg.stamp.epoch = to, from.clock.epoch
+				m.transmit(msg, to, 0)
 			}
 		}
 	}
@@ -78,7 +78,7 @@ func (m *Machine) Age(core, left int) {
 // no epoch: a time that the writer has not reached must be from an earlier one.
 func (m *Machine) currentStamp(e *entry) stamp {
 	s, c := e.stamp, e.cache
-	if s.time == 0 || c.level == protocol.L1 && s.writer != c.id {
+	if c.level == protocol.L1 && s.writer != c.id {
 		return stamp{}
 	}
 	latest := c.peers[s.writer]

@@ -24,12 +24,12 @@ type leg struct {
 	runs      int // so far
 	addresses []uint64
 	cores     []int // those of the threads come first
-	skew      []int
+	delays    []uarch.Delay
 }
 
 func (t *Test) newLeg(index int) *leg {
 	random := rand.New(rand.NewPCG(uint64(t.config.Seed), uint64(index)))
-	return &leg{Test: t, machine: uarch.New(t.design, t.Machine, random.Uint64()), random: random, skew: make([]int, len(t.Code))}
+	return &leg{Test: t, machine: uarch.New(t.design, t.Machine, random.Uint64()), random: random, delays: make([]uarch.Delay, len(t.Code))}
 }
 
 // run sets a scene and runs the test in it. A failure in the warm-up gives
@@ -43,13 +43,25 @@ func (l *leg) run() (*uarch.Execution, error) {
 	if err := l.warmUp(); err != nil {
 		return new(uarch.Execution), err
 	}
-	// Some threads start together, and some a few misses apart.
-	unit := l.Machine.MemoryLatency + l.Machine.L2Latency + 8*l.Machine.HopLatency
-	spread := 1 + unit<<l.random.IntN(7)/16
-	for thread := range l.skew {
-		l.skew[thread] = l.random.IntN(spread)
+	l.drawDelays()
+	return l.machine.Run(l.delays)
+}
+
+// drawDelays starts the threads together in some runs, and many misses apart
+// in others. It interrupts some threads, and holds up the stores of some.
+func (l *leg) drawDelays() {
+	miss := l.Machine.MemoryLatency + l.Machine.L2Latency + 8*l.Machine.HopLatency
+	spread := 1 + miss<<l.random.IntN(9)/16
+	for thread := range l.Code {
+		d := uarch.Delay{Start: l.random.IntN(spread)}
+		if l.random.IntN(4) == 0 {
+			d.Drag = l.random.IntN(2 * spread)
+		}
+		if ops := len(l.Code[thread].Ops); ops > 1 && l.random.IntN(4) == 0 {
+			d.Pause, d.At = l.random.IntN(spread), 1+l.random.IntN(ops-1)
+		}
+		l.delays[thread] = d
 	}
-	return l.machine.Run(l.skew)
 }
 
 // touches holds each kind as often as it should be picked.

@@ -63,9 +63,8 @@ func (c Coverage) String() string {
 type tally struct {
 	sightings  []sighting // in the order of their first runs
 	runs       int
-	cycles     uint64
 	operations uint64
-	coverage   uarch.Coverage
+	machine    *uarch.Machine
 	err        error // of the run after those
 }
 
@@ -96,8 +95,8 @@ func (t *Test) Run(ctx context.Context) (*harness.Result, *Report, error) {
 	var err error
 	for leg := range suite.Map(legs, func(index int) *tally { return t.runLeg(index, min(legRuns, total-index*legRuns), &over) }) {
 		h.add(leg.sightings, report.Runs)
-		coverage.Add(leg.coverage)
-		report.Runs, report.Cycles, report.Operations = report.Runs+leg.runs, report.Cycles+leg.cycles, report.Operations+leg.operations
+		coverage.Collect(leg.machine)
+		report.Runs, report.Cycles, report.Operations = report.Runs+leg.runs, report.Cycles+leg.machine.Cycles(), report.Operations+leg.operations
 		if err = leg.err; err != nil || leg.runs < legRuns || h.isComplete() {
 			over.Store(true)
 			break
@@ -123,7 +122,7 @@ func (t *Test) Run(ctx context.Context) (*harness.Result, *Report, error) {
 // runLeg makes some runs, or fewer once the test is over. The first leg makes at least one.
 func (t *Test) runLeg(index, runs int, over *atomic.Bool) *tally {
 	l := t.newLeg(index)
-	result, known := &tally{coverage: l.machine.Coverage}, map[string]int{}
+	result, known := &tally{machine: l.machine}, map[string]int{}
 	var held []int64
 	var key []byte
 	for ; result.runs < runs && (index+result.runs == 0 || !over.Load()); result.runs++ {
@@ -147,7 +146,6 @@ func (t *Test) runLeg(index, runs int, over *atomic.Bool) *tally {
 		}
 		result.sightings[i].count++
 	}
-	result.cycles = l.machine.Cycles()
 	return result
 }
 

@@ -20,12 +20,12 @@ func mesiL1() Table {
 		{"I", on(Load), "IS", do(tell(GetS))},
 		{"I", on(Store), "IM", do(tell(GetX))},
 		{"I", on(Flush), same, do(notify)},
-		{"I IS_I IM SINK_WB_ACK", on(Inv), same, do(reply(Ack))},
+		{"I IS_I IM SINK_WB_ACK", on(Inv), same, do(acknowledge)},
 
 		{"S E M", on(Load), same, do(read)},
 		{"S", on(Store), "SM", do(tell(Upgrade))},
 		{"S", on(Replace, Flush), "I", do(notify)},
-		{"S", on(Inv), "I", do(notify, reply(Ack))},
+		{"S", on(Inv), "I", do(notify, acknowledge)},
 
 		{"E M", on(Store), "M", do(write)},
 		{"E M", on(Replace, Flush), "M_I", do(notify, tellData(PutX))},
@@ -34,10 +34,12 @@ func mesiL1() Table {
 		{"E M", on(FwdX), "I", do(notify, replyData(DataX))},
 		{"E M", on(FwdS), "S", do(replyData(PeerS), tellData(OwnerData))},
 
-		{"IS IS_I IM SM M_I SINK_WB_ACK", on(Load, Store, Flush), stall, nil},
+		// The store queue has at most one request for a line in flight.
+		{"IS IS_I M_I SINK_WB_ACK", on(Load, Store, Flush), stall, nil},
+		{"IM SM", on(Load), stall, nil},
 		{"IS IS_I IM SM", on(Replace), stall, nil},
 
-		{"IS", on(Inv), "IS_I", do(reply(Ack))},
+		{"IS", on(Inv), "IS_I", do(acknowledge)},
 		{"IS", on(DataS), "S", do(takeData, read)},
 		{"IS", on(PeerS), "S", do(takeData, read, tell(Unblock))},
 		{"IS IS_I", on(DataE), "E", do(takeData, read, tell(Unblock))},
@@ -48,7 +50,7 @@ func mesiL1() Table {
 		{"IM", on(EarlyX), "SM", do(takeData, countAcks)},
 		{"IM SM", on(Ack), same, do(countAcks)},
 		{"SM", on(LastAck), "M", do(countAcks, write, tell(Unblock))},
-		{"SM", on(Inv), "IM", do(notify, reply(Ack))},
+		{"SM", on(Inv), "IM", do(notify, acknowledge)},
 
 		{"M_I", on(Inv), "SINK_WB_ACK", do(tellData(EvictedData))},
 		{"M_I", on(FwdX), "SINK_WB_ACK", do(replyData(DataX))},

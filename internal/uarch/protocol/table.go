@@ -53,6 +53,9 @@ type Cell struct {
 	Actions []Action
 }
 
+// MaxActions is how many actions a cell may have.
+const MaxActions = 6
+
 // A CellKind says whether a cell has a transition.
 type CellKind uint8
 

@@ -39,11 +39,13 @@ func tsoccL1() Table {
 		{"E", on(Inv), "I", do(notify, tell(OwnerAck))},
 		{"M", on(Inv), "I", do(notify, tellData(OwnerData))},
 
-		{"SRO", on(InvRO), "I", do(notify, reply(Ack))},
-		{"WS WSI WSROI", on(InvRO), "WSROI", do(reply(Ack))},
-		{"I WX", on(InvRO), same, do(reply(Ack))},
+		{"SRO", on(InvRO), "I", do(notify, acknowledge)},
+		{"WS WSI WSROI", on(InvRO), "WSROI", do(acknowledge)},
+		{"I WX", on(InvRO), same, do(acknowledge)},
 
-		{"WS WSI WSROI WX WEI WMI", on(Load, Store, Flush), stall, nil},
+		// The store queue has at most one request for a line in flight.
+		{"WS WSI WSROI WEI WMI", on(Load, Store, Flush), stall, nil},
+		{"WX", on(Load), stall, nil},
 		{"WS WSI WSROI WX", on(Replace), stall, nil},
 
 		{"WS", on(SelfInv), "WSI", nil},

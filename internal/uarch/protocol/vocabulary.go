@@ -78,7 +78,8 @@ const (
 
 // The verbs of an L1.
 const (
-	Tell         Verb = CountAcks + 1 + iota // send a message to the L2
+	Acknowledge  Verb = CountAcks + 1 + iota // send the requester one of the acks that it counts
+	Tell                                     // send a message to the L2
 	TellData                                 // the same, with the data
 	Read                                     // complete the load that asked
 	ReadIfOldest                             // only if no older load was waiting when it asked; others ask again
@@ -110,6 +111,7 @@ const (
 var (
 	takeData, countAcks       = Action{Verb: TakeData}, Action{Verb: CountAcks}
 	read, readIfOldest, write = Action{Verb: Read}, Action{Verb: ReadIfOldest}, Action{Verb: Write}
+	acknowledge               = Action{Verb: Acknowledge}
 	notify, countHit          = Action{Verb: Notify}, Action{Verb: CountHit}
 	stamp, acquire, dropStamp = Action{Verb: Stamp}, Action{Verb: Acquire}, Action{Verb: DropStamp}
 	remember, keepOwner       = Action{Verb: Remember}, Action{Verb: KeepOwner}
