@@ -38,6 +38,7 @@ func (b *builder) fresh(s shape) *node {
 	return &node{shape: s, id: b.count}
 }
 
+// make returns the node of an operation. If that takes one operand, y is nil.
 func (b *builder) make(o op, relation bool, x, y *node) *node {
 	s := shape{op: o, relation: relation, a: x, b: y}
 	if y == nil {
@@ -105,6 +106,8 @@ func (b *builder) difference(x, y *node) *node {
 	return b.make(opDifference, x.relation, x, y)
 }
 
+// sequence groups the fixed operands of a chain together, and turns an identity
+// at either end into a cheaper restriction.
 func (b *builder) sequence(x, y *node) *node {
 	switch {
 	case x.op == opIdentity && y.op == opIdentity:

@@ -138,6 +138,8 @@ func (e *evaluator) choose(s *statement, b branch, next func(branch)) {
 	}
 }
 
+// bindCoherence leaves the choice of co to the search, and adds the rule that
+// it holds the pairs which all the listed orders do.
 func (e *evaluator) bindCoherence(s *statement, o orders) *node {
 	co := e.primitive(s.position, CoherenceOrder)
 	against := e.union(e.identity(o.set), e.inverse(co))
@@ -184,7 +186,8 @@ func (e *evaluator) check(s *statement, b *branch) bool {
 	return true
 }
 
-// subject returns what a check tests.
+// subject returns what a check tests, with the pieces of each access joined
+// where [Vocabulary.Pieces] asks for that.
 func (e *evaluator) subject(s *statement, in *scope) *node {
 	v := e.eval(s.value, in)
 	if _, values := v.(collection); values && s.test == Empty {

@@ -219,6 +219,8 @@ func (e *evaluator) nodes(at position, user string, a, b value) (x, y *node, ok 
 	return e.node(at, user, a, relation), e.node(at, user, b, relation), true
 }
 
+// certainty ranks how much a value says of its type: {} nothing, _ little, and
+// an empty node less than one with members.
 func certainty(v value) int {
 	switch v.(type) {
 	case nothing:

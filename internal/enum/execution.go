@@ -46,7 +46,7 @@ func (x *Execution) start() {
 			}
 		}
 	}
-	x.sortWrites()
+	x.fixWrites()
 	x.findCells()
 }
 
@@ -106,6 +106,9 @@ func (l *layout) reads() iter.Seq[int] {
 		}
 	}
 }
+
+// The methods below compute the primitives that vary. Each returns what every
+// way to complete the execution holds, or if upper is set, what any does.
 
 func (x *Execution) readsFrom(upper bool, room rel.Bits) rel.Bits {
 	if !upper {

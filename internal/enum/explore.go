@@ -41,6 +41,7 @@ const (
 // fewLeaves is the size of a subtree that is quicker to walk than to check first.
 const fewLeaves = 4
 
+// explore walks the executions of the layout in hand.
 func (s *searcher) explore(a aim) error {
 	s.aim, s.taken, s.orders = a, 0, a.checked && s.program.ChoosesCoherence()
 	s.constrained = s.constrained[:0]
@@ -144,6 +145,7 @@ func (s *searcher) descend(depth int) error {
 	return nil
 }
 
+// tryWrites puts each write of a location that has no place yet next in co.
 func (s *searcher) tryWrites(depth int, at *location) error {
 	first, end := at.placed, len(at.writes)
 	if !s.orders && end-first > 1 {

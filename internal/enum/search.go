@@ -59,6 +59,7 @@ type searcher struct {
 	explorer
 }
 
+// A model is a compiled model as one search uses it.
 type model struct {
 	program *cat.Program
 	checker *cat.Checker

@@ -110,8 +110,8 @@ func (x *Execution) grounded() bool {
 	return true
 }
 
-// sortWrites tells the writes whose values are known before any is read from the rest.
-func (x *Execution) sortWrites() {
+// fixWrites works out the values of the writes that need no read, and lists the rest.
+func (x *Execution) fixWrites() {
 	x.fixed, x.computed = resized(x.fixed, x.memory()), x.computed[:0]
 	for id := range x.fixed {
 		if n := &x.nodes[id]; n.kind&Write != 0 {
