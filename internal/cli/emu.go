@@ -13,6 +13,7 @@ import (
 
 	"github.com/concord-verify/concord/internal/gdbrsp"
 	"github.com/concord-verify/concord/internal/monitor"
+	"github.com/concord-verify/concord/internal/outfile"
 	"github.com/concord-verify/concord/internal/rv/board"
 )
 
@@ -60,6 +61,13 @@ func (a *app) emulate(ctx context.Context, s *emuSettings) (err error) {
 	b, err := s.newBoard()
 	if err != nil {
 		return err
+	}
+	if s.save != "" { // a bad path must not cost a long run
+		draft, err := outfile.NewDraft(s.save)
+		if err != nil {
+			return err
+		}
+		draft.Discard()
 	}
 	e := &emulation{a, &monitor.Session{Board: b, Budget: cmp.Or(uint64(s.limit), monitor.Forever)}, s, &monitor.Screen{Writer: flushing{a}}}
 	b.Console.Output, b.Console.Patient = e.screen, s.limit == 0

@@ -13,7 +13,11 @@ import (
 // 1234, :1234 or tcp::1234, or else at the path of a Unix socket. It calls
 // listening with what GDB's `target remote` should be given.
 func Accept(ctx context.Context, address string, listening func(address string)) (net.Conn, error) {
-	listener, err := listen(address)
+	network, address, err := endpoint(address)
+	if err != nil {
+		return nil, err
+	}
+	listener, err := net.Listen(network, address)
 	if err != nil {
 		return nil, err
 	}
@@ -24,22 +28,23 @@ func Accept(ctx context.Context, address string, listening func(address string))
 	return conn, cmp.Or(ctx.Err(), err)
 }
 
-func listen(address string) (net.Listener, error) {
+// endpoint returns what net.Listen takes for an address.
+func endpoint(address string) (network, _ string, _ error) {
 	if path, ok := strings.CutPrefix(address, "unix:"); ok {
-		return net.Listen("unix", path)
+		return "unix", path, nil
 	}
 	host, port, err := net.SplitHostPort(strings.TrimPrefix(address, "tcp:"))
 	if err != nil {
 		port = strings.TrimPrefix(address, "tcp:")
 	}
 	if _, err := strconv.Atoi(port); err != nil {
-		return net.Listen("unix", address)
+		return "unix", address, nil
 	}
 	if host == "" || host == "localhost" {
 		host = "127.0.0.1"
 	}
 	if !net.ParseIP(host).IsLoopback() {
-		return nil, fmt.Errorf("%s is not the loopback interface; reach a remote machine through ssh -L", host)
+		return "", "", fmt.Errorf("%s is not the loopback interface; reach a remote machine through ssh -L", host)
 	}
-	return net.Listen("tcp", net.JoinHostPort(host, port))
+	return "tcp", net.JoinHostPort(host, port), nil
 }

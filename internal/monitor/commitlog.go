@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	hexadecimal "encoding/hex"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/concord-verify/concord/internal/isa/riscv"
@@ -15,7 +16,7 @@ import (
 // NewCommitLog returns a trace in the format of Spike's --log-commits.
 func NewCommitLog(w *bufio.Writer) *Trace {
 	l := &commitLog{w: w}
-	return &Trace{To: Forever, record: l.record}
+	return &Trace{To: Forever, w: w, record: l.record}
 }
 
 type commitLog struct {
@@ -28,7 +29,7 @@ func (l *commitLog) record(b *board.Board, c *rv.Commit) {
 	h, size := b.Hart, b.XLEN()/8
 	if l.implicit == nil || c.Trapped {
 		l.implicit = map[riscv.CSR]uint64{}
-		l.appendCSRs(nil, h, c)
+		l.written(h, c)
 	}
 	if c.Trapped {
 		return
@@ -36,9 +37,13 @@ func (l *commitLog) record(b *board.Board, c *rv.Commit) {
 	line := append(l.w.AvailableBuffer(), "core   0: "...)
 	line = appendHex(append(line, '0'+byte(c.Priv), ' '), c.PC, size)
 	line = append(appendHex(append(line, " ("...), uint64(c.Word), riscv.Length(c.Word)), ')')
+	// Spike lists registers and CSRs together, by their numbers.
+	var csrs []riscv.CSR
 	if c.ChangedCSRs {
-		line = l.appendCSRs(line, h, c)
+		csrs = l.written(h, c)
 	}
+	before, _ := slices.BinarySearch(csrs, riscv.CSR(c.Dest%32))
+	line = appendCSRs(line, h, csrs[:before])
 	if c.Dest != 0 {
 		file, width := " x", size
 		if c.Dest >= riscv.F0 {
@@ -51,6 +56,7 @@ func (l *commitLog) record(b *board.Board, c *rv.Commit) {
 		}
 		line = appendHex(append(line, ' '), c.Value, width)
 	}
+	line = appendCSRs(line, h, csrs[before:])
 	if c.Load.Size > 0 {
 		line = appendHex(append(line, " mem "...), c.Load.Address, size)
 	}
@@ -61,28 +67,30 @@ func (l *commitLog) record(b *board.Board, c *rv.Commit) {
 	l.w.Write(append(line, '\n'))
 }
 
-// appendCSRs appends the CSRs that a step has written. Like Spike it names mstatus for sstatus, and so on.
-func (l *commitLog) appendCSRs(line []byte, h *rv.Hart, c *rv.Commit) []byte {
-	var written riscv.CSR
-	if c.CSR.Writes {
-		written = c.CSR.Number
+// written returns the CSRs that a step has written, in order. Like Spike it names mstatus for sstatus, and so on.
+func (l *commitLog) written(h *rv.Hart, c *rv.Commit) (csrs []riscv.CSR) {
+	switch named := c.CSR.Number; {
+	case !c.CSR.Writes:
+	case named == riscv.Sstatus || named == riscv.Sie || named == riscv.Sip:
+		csrs = append(csrs, named+riscv.Mstatus-riscv.Sstatus)
+	case named == riscv.Fcsr:
+		csrs = append(csrs, riscv.Fflags, riscv.Frm)
+	default:
+		csrs = append(csrs, named)
 	}
-	if written == riscv.Sstatus || written == riscv.Sie || written == riscv.Sip {
-		written += riscv.Mstatus - riscv.Sstatus
-	}
-	add := func(csr riscv.CSR, value uint64) {
-		line = appendHex(fmt.Appendf(line, " c%d_%v ", uint16(csr), csr), value, h.Config().ISA.XLEN/8)
-	}
-	for _, csr := range [...]riscv.CSR{riscv.Fflags, riscv.Frm, riscv.Mstatus} {
-		value, _ := h.CSR(csr)
-		if value != l.implicit[csr] || csr == written || written == riscv.Fcsr && csr != riscv.Mstatus {
-			add(csr, value)
+	for _, csr := range [...]riscv.CSR{riscv.Fflags, riscv.Mstatus} {
+		if value, _ := h.CSR(csr); value != l.implicit[csr] {
+			csrs, l.implicit[csr] = append(csrs, csr), value
 		}
-		l.implicit[csr] = value
 	}
-	if _, done := l.implicit[written]; !done && written != 0 && written != riscv.Fcsr {
-		value, _ := h.CSR(written)
-		add(written, value)
+	slices.Sort(csrs)
+	return slices.Compact(csrs)
+}
+
+func appendCSRs(line []byte, h *rv.Hart, csrs []riscv.CSR) []byte {
+	for _, csr := range csrs {
+		value, _ := h.CSR(csr)
+		line = appendHex(fmt.Appendf(line, " c%d_%v ", uint16(csr), csr), value, h.Config().ISA.XLEN/8)
 	}
 	return line
 }

@@ -5,7 +5,9 @@ import (
 	"context"
 	"io"
 	"os"
+	"os/signal"
 	"sync/atomic"
+	"syscall"
 
 	"golang.org/x/term"
 
@@ -88,7 +90,8 @@ func unescape(typed []byte, escaped *bool, interrupt func()) (keys []byte) {
 // Lend gives a guest each key as it is typed, with no echo, until release is
 // called. Meanwhile Ctrl-C ends the context that it returns.
 func (k *Keyboard) Lend(ctx context.Context, guest *board.Console) (_ context.Context, release func()) {
-	ctx, cancel := context.WithCancel(ctx)
+	// A closed pipe must not end the program before the terminal is restored.
+	ctx, cancel := signal.NotifyContext(ctx, syscall.SIGPIPE)
 	restore := func() {}
 	if guest.Keys = k.keys; k.terminal {
 		restore = passKeys(k.file)

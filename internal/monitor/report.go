@@ -28,7 +28,7 @@ func (s *Session) Report(w io.Writer) {
 	case e.Stop == board.Exited:
 		fmt.Fprintf(w, "nemu: HIT BAD TRAP at pc = %s\nThe guest's exit code is %d.\n", pc, b.Code)
 	case e.Stop == board.Stuck:
-		fmt.Fprintf(w, "nemu: ABORT at pc = %s\n%s\n", hex(b, b.Hart.LastTrap.PC), s.WhyStuck())
+		fmt.Fprintf(w, "nemu: ABORT at pc = %s\n%s\n", hex(b, b.Hart.FirstTrap.PC), s.WhyStuck())
 	case e.Stop == board.Rebooted:
 		fmt.Fprintf(w, "The guest asked for a reset at pc = %s\n", pc)
 	case e.Stop == board.Printed:
@@ -46,12 +46,9 @@ func (s *Session) show(value uint64) string { return fmt.Sprintf("%#x (%[1]d)", 
 
 // WhyStuck explains the trap from which a stuck guest never came back.
 func (s *Session) WhyStuck() string {
-	b, t := s.Board, s.Board.Hart.LastTrap
+	b, t := s.Board, s.Board.Hart.FirstTrap
 	text := fmt.Sprintf("The guest is stuck: its trap handler at %s traps at once.", place(b, b.Hart.PC))
-	if t == (rv.TrapAt{}) {
-		return text
-	}
-	text += fmt.Sprintf(" It came from %s: %s.", place(b, t.PC), describeTrap(t.Trap))
+	text += fmt.Sprintf(" The first trap was at %s: %s.", place(b, t.PC), describeTrap(t.Trap))
 	for _, name := range board.Names() {
 		m, _ := board.ReadMap(name)
 		if _, there := m.At(t.Value); name != b.Map.Name && (there && t.Why == rv.NothingThere || slices.Contains(m.Halt.Words, t.Word)) {

@@ -96,6 +96,9 @@ func (s *Session) Resume(ctx context.Context, n uint64) Event {
 		}
 	}
 	s.Board.Console.Flush()
+	for _, t := range s.Traces {
+		t.w.Flush()
+	}
 	s.Budget -= h.Steps - start
 	e.Spent = s.Budget == 0 && e.Stop == board.Running
 	s.Last = e

@@ -42,13 +42,17 @@ func (k *Kinds) Add(list string) error {
 // A Trace records the steps from one count of instructions up to another.
 type Trace struct {
 	From, To uint64
+	w        *bufio.Writer // flushed when the session stops; it keeps any error
 	record   func(*board.Board, *rv.Commit)
 }
+
+// Record adds a step that something other than a session has taken.
+func (t *Trace) Record(b *board.Board, c *rv.Commit) { t.record(b, c) }
 
 // NewTrace returns a trace for people to read.
 func NewTrace(w *bufio.Writer, kinds Kinds) *Trace {
 	t := &tracer{w: w, kinds: kinds}
-	return &Trace{To: Forever, record: t.record}
+	return &Trace{To: Forever, w: w, record: t.record}
 }
 
 type tracer struct {
@@ -137,12 +141,10 @@ func linkOf(b *board.Board, word uint32) link {
 		form = c.Full
 	}
 	links := func(operand int) bool { return in.Args[operand].Reg.Num == 1 || in.Args[operand].Reg.Num == 5 }
-	switch {
-	case form.Mnemonic != "jal" && form.Mnemonic != "jalr":
-		return noLink
-	case links(0):
+	switch name := form.Mnemonic; {
+	case (name == "jal" || name == "jalr") && links(0):
 		return call
-	case form.Mnemonic == "jalr" && links(1):
+	case name == "ret", name == "jr" && links(0), name == "jalr" && links(1):
 		return ret
 	}
 	return noLink
@@ -187,7 +189,7 @@ func describeTrap(t rv.Trap) string {
 func echo(w io.Writer) *Trace {
 	buffer := bufio.NewWriter(w)
 	t := &tracer{w: buffer, kinds: Instructions | Traps}
-	return &Trace{To: Forever, record: func(b *board.Board, c *rv.Commit) {
+	return &Trace{To: Forever, w: buffer, record: func(b *board.Board, c *rv.Commit) {
 		t.record(b, c)
 		buffer.Flush()
 	}}

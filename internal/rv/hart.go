@@ -35,8 +35,9 @@ type State struct {
 // A TrapAt is a trap with the instruction at which it was taken.
 type TrapAt struct {
 	Trap
-	PC   uint64
-	Word uint32
+	PC             uint64
+	Word           uint32
+	Steps, Retired uint64 // before it
 }
 
 // A Hart runs instructions. It is not for concurrent use.
@@ -48,8 +49,8 @@ type Hart struct {
 	State
 	// Follows stops the hart from taking interrupts unless [Hart.Interrupt] says so.
 	Follows bool
-	// LastTrap is the latest trap that did not come from its own handler's first instruction.
-	LastTrap TrapAt
+	// FirstTrap is the first of the latest traps between which no instruction retired.
+	FirstTrap TrapAt
 
 	config Config
 	memory *Memory

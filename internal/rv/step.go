@@ -16,8 +16,8 @@ func (h *Hart) execute(c *Commit) {
 	if word, ok := h.fetch(); ok && h.perform(h.instrs.Get(word)) {
 		h.PC = c.Next
 	} else {
-		h.Exceptions++
 		h.enterTrap(c)
+		h.Exceptions++
 	}
 	h.Steps++
 	c.NextPriv = h.Priv

@@ -119,8 +119,10 @@ func (h *Hart) enterTrap(c *Commit) {
 	if h.PC = vector &^ 3; vector&3 == 1 && cause.IsInterrupt() {
 		h.PC = (h.PC + 4*cause.Number()) & h.mask
 	}
-	if h.PC != c.PC {
-		h.LastTrap = TrapAt{c.Trap, c.PC, c.Word}
+	if retired := h.Steps - h.Exceptions; retired != h.FirstTrap.Retired || h.Steps == 0 {
+		h.FirstTrap = TrapAt{c.Trap, c.PC, c.Word, h.Steps, retired}
+	} else if h.PC == c.PC {
+		h.Yield() // the handler has trapped to itself, perhaps for ever
 	}
 	h.Priv, h.Reserved = to, 0
 	h.changedMode()

@@ -31,7 +31,9 @@ func operand(rng *rand.Rand, f Format) uint64 {
 // pattern draws n bits, often with long runs of zeros or ones.
 func pattern(rng *rand.Rand, n uint) uint64 {
 	run := func() uint64 { return 1<<rng.UintN(n+1) - 1 }
-	return [...]uint64{0, run(), ^run(), run() ^ run(), ^run() ^ run(), rng.Uint64() &^ run(), rng.Uint64(), ^rng.Uint64N(4)}[rng.IntN(8)] & (1<<n - 1)
+	low, high := run(), run()
+	band := low ^ high
+	return [...]uint64{0, run(), ^run(), band, ^band, rng.Uint64() &^ run(), rng.Uint64(), ^rng.Uint64N(4)}[rng.IntN(8)] & (1<<n - 1)
 }
 
 // operands draws the operands of one case.

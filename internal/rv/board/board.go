@@ -28,6 +28,8 @@ type Board struct {
 	// did, and set Hart.Follows. It may pass accesses on to the board, whose
 	// console, disk and finisher then keep working.
 	Bus rv.Bus
+	// OnDMA, if not nil, is told of what a device has written to memory.
+	OnDMA func(address uint64, data []byte)
 
 	devices  []placed
 	clint    *device.CLINT
@@ -41,13 +43,11 @@ type Board struct {
 
 // state is what a board holds beside its hart, memory and devices.
 type state struct {
-	Idle       uint64 // nanoseconds skipped in wfi
+	Idle       uint64 // cycles skipped in wfi
 	TickOffset uint64 // what writes to mtime have added
 
 	HalfWritten uint8  // the halves of tohost that hold a new request
 	RequestDue  uint64 // the step at which it is served, even if one half stays unwritten
-
-	Retired, RetiredAt uint64 // the instructions that had retired at a recent step
 
 	Stopped Stop // what to return next
 	Code    uint64
@@ -126,7 +126,9 @@ func (b *Board) attachHTIF(toHost, fromHost uint64) {
 	const patience = 32
 	b.HTIF = &device.HTIF{ToHost: toHost, FromHost: fromHost, Memory: dma{b}, Terminal: &b.Console, Exit: b.exit}
 	b.stateful = append(b.stateful, b.HTIF)
-	b.Hart.Memory().Watch(fromHost, 8, b.attend)
+	if fromHost != 0 {
+		b.Hart.Memory().Watch(fromHost, 8, b.attend)
+	}
 	for half := range uint64(2) {
 		b.Hart.Memory().Watch(toHost+4*half, 4, func() {
 			if b.HalfWritten == 0 {
@@ -219,5 +221,9 @@ func (d dma) Read(address uint64, data []byte) bool {
 }
 
 func (d dma) Write(address uint64, data []byte) bool {
-	return d.board.Hart.Memory().Write(address, data)
+	ok := d.board.Hart.Memory().Write(address, data)
+	if ok && d.board.OnDMA != nil {
+		d.board.OnDMA(address, data)
+	}
+	return ok
 }

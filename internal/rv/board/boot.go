@@ -101,6 +101,9 @@ func (b *Board) boot(spec *Spec, image *Image) error {
 		return err
 	}
 	b.Entry, b.Hart.PC = image.Entry, cmp.Or(b.Map.Reset, image.Entry)
+	if err := b.addSymbols(spec.Symbols); err != nil {
+		return err
+	}
 	if toHost, ok := b.Symbols.Lookup("tohost"); ok {
 		fromHost, _ := b.Symbols.Lookup("fromhost")
 		b.attachHTIF(toHost, fromHost)
@@ -127,8 +130,8 @@ func (b *Board) boot(spec *Spec, image *Image) error {
 		}
 		b.Hart.PC = flash.Base
 	}
-	if err := b.addSymbols(spec.Symbols); err != nil {
-		return err
+	if (b.Entry|b.Hart.PC)>>b.XLEN() != 0 {
+		return fmt.Errorf("the board %s starts at an address that RV32 cannot reach", b.Map.Name)
 	}
 	if rom, ok := b.Map.Find(BootROM); ok {
 		if err := b.loadTree(spec, cmp.Or(kernel.Entry, image.Entry)); err != nil {

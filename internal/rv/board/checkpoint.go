@@ -12,6 +12,7 @@ import (
 type Checkpoint struct {
 	board   *Board
 	hart    rv.State
+	trap    rv.TrapAt
 	devices []byte
 	console consoleState
 	disk    *device.Storage
@@ -33,7 +34,8 @@ func (c *Checkpoint) Steps() uint64 { return c.hart.Steps }
 func (c *Checkpoint) Advance() {
 	b := c.board
 	c.Journal.Clear()
-	c.hart, c.devices, c.console = b.Hart.State, b.appendDevices(c.devices[:0]), b.Console.clone()
+	c.hart, c.trap = b.Hart.State, b.Hart.FirstTrap
+	c.devices, c.console = b.appendDevices(c.devices[:0]), b.Console.clone()
 	if b.disk != nil {
 		c.disk = b.disk.Disk.Clone()
 	}
@@ -44,6 +46,7 @@ func (c *Checkpoint) Rewind() {
 	b := c.board
 	c.Journal.Undo()
 	b.Hart.Restore(&c.hart)
+	b.Hart.FirstTrap = c.trap
 	b.restoreDevices(c.devices)
 	b.Console.consoleState = c.console.clone()
 	if b.disk != nil {

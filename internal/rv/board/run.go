@@ -20,14 +20,14 @@ const (
 	Printed                  // the guest printed the text given to Console.Script
 	Exited                   // by a halt instruction, the finisher or HTIF; see Board.Code
 	Rebooted                 // the guest asked for a reset
-	Stuck                    // the first instruction of M-mode's trap handler traps; see Hart.LastTrap
+	Stuck                    // the first instruction of a trap handler traps; see Hart.FirstTrap
 )
 
 // Ended reports whether the guest has ended.
 func (s Stop) Ended() bool { return s >= Exited }
 
 // burst is the most steps between two looks at the context and the keyboard.
-const burst = 1 << 20
+const burst = 1 << 17
 
 // Run takes up to n steps.
 func (b *Board) Run(ctx context.Context, n uint64) Stop {
@@ -114,9 +114,10 @@ func (b *Board) update() {
 func (b *Board) detectStuck() {
 	const few = 8
 	h := b.Hart
-	if retired := h.Steps - h.Exceptions; retired != b.Retired {
-		b.Retired, b.RetiredAt = retired, h.Steps
-	} else if h.Steps-b.RetiredAt >= few && (h.Priv == rv.Machine || b.enabledInterrupts()&^h.CSRs[riscv.Mideleg] == 0) {
+	if h.Steps-h.Exceptions != h.FirstTrap.Retired || h.Steps < h.FirstTrap.Steps+few {
+		return
+	}
+	if h.Priv == rv.Machine || b.enabledInterrupts()&^h.CSRs[riscv.Mideleg] == 0 { // no interrupt can rescue it
 		b.stop(Stuck)
 	}
 }
@@ -157,8 +158,10 @@ func (b *Board) sleep(ctx context.Context) {
 	enabled := b.enabledInterrupts()
 	wait := b.nextTimer(enabled)
 	if b.Console.Patient && b.Stopped == Running && enabled&(bit(rv.MachineExternal)|bit(rv.SupervisorExternal)) != 0 {
-		if waited, early := b.Console.await(ctx, time.Duration(wait)); early {
-			wait = min(wait, uint64(waited))
+		const day = 24 * 60 * 60
+		limit := time.Duration(scale(min(wait, day*b.Map.Clock), 1e9, b.Map.Clock))
+		if waited, early := b.Console.await(ctx, limit); early {
+			wait = min(wait, scale(uint64(waited), b.Map.Clock, 1e9))
 		}
 	}
 	if wait != never {

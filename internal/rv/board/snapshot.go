@@ -38,6 +38,8 @@ type header struct {
 	Priv                                   rv.Priv
 	PC, Reserved, Steps, Exceptions, Lines uint64
 
+	FirstTrap rv.TrapAt
+
 	Devices, Input []byte
 }
 
@@ -110,7 +112,7 @@ func (b *Board) header() *header {
 		Entry: b.Entry, Tree: b.Tree, Config: b.Hart.Config(), Symbols: b.Symbols,
 		Registers: [64]uint64(s.Regs[:]), CSRs: map[riscv.CSR]uint64{}, Priv: s.Priv,
 		PC: s.PC, Reserved: s.Reserved, Steps: s.Steps, Exceptions: s.Exceptions, Lines: s.Lines,
-		Devices: b.appendDevices(nil), Input: b.Console.input,
+		FirstTrap: b.Hart.FirstTrap, Devices: b.appendDevices(nil), Input: b.Console.input,
 	}
 	for number, value := range s.CSRs {
 		if value != 0 {
@@ -213,5 +215,6 @@ func (h *header) restore(b *Board) error {
 		return errors.New("the state does not fit the board")
 	}
 	b.Hart.Restore(&s)
+	b.Hart.FirstTrap = h.FirstTrap
 	return nil
 }

@@ -60,7 +60,7 @@ func (b *Board) describe(commandLine string, initrd Range) []byte {
 			t.cells("ranges")
 			for _, p := range b.Map.Devices {
 				if bindings[p.Kind] != nil {
-					t.node(nodeName(p), func() { b.describeDevice(t, p) })
+					t.node(nodeName(p), func() { describeDevice(t, p) })
 				}
 			}
 		})
@@ -126,13 +126,13 @@ func describeSwitch(t *tree, name string, value uint32) {
 	})
 }
 
-func (b *Board) describeDevice(t *tree, p Placement) {
+func describeDevice(t *tree, p Placement) {
 	drives := func(first, second rv.Cause) {
 		t.cells("interrupts-extended", hartHandle, uint32(first.Number()), hartHandle, uint32(second.Number()))
 	}
 	t.texts("compatible", bindings[p.Kind][1:]...)
 	t.addresses("reg", p.Base, p.Size)
-	if _, routed := b.Map.Find(PLIC); routed && p.IRQ != 0 {
+	if p.IRQ != 0 {
 		t.cells("interrupt-parent", plicHandle)
 		t.cells("interrupts", uint32(p.IRQ))
 	}

@@ -59,7 +59,7 @@ func (h *HTIF) State() any { return &h.wantsByte }
 // Poll serves the request in tohost, if there is one.
 func (h *HTIF) Poll() {
 	if h.wantsByte && h.Terminal.Ready() && h.word(h.FromHost) == 0 {
-		h.setWord(h.FromHost, htifGet<<48|0x100|uint64(h.Terminal.Get()))
+		h.answer(htifGet<<48 | 0x100 | uint64(h.Terminal.Get()))
 		h.wantsByte = false
 	}
 	request := h.word(h.ToHost)
@@ -72,7 +72,7 @@ func (h *HTIF) Poll() {
 		return
 	case command == htifSystem:
 		h.setWord(payload, h.call(h.word(payload), h.word(payload+8), h.word(payload+16), h.word(payload+24)))
-		h.setWord(h.FromHost, 1)
+		h.answer(1)
 	case command == htifGet:
 		h.wantsByte = true
 	case command == htifPut:
@@ -98,6 +98,12 @@ func (h *HTIF) call(number, a0, a1, a2 uint64) uint64 {
 		return uint64(len(text))
 	}
 	return noSuchCall
+}
+
+func (h *HTIF) answer(value uint64) {
+	if h.FromHost != 0 {
+		h.setWord(h.FromHost, value)
+	}
 }
 
 func (h *HTIF) word(address uint64) uint64 {
