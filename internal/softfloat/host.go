@@ -19,7 +19,7 @@ func (op Op) hostSingle(a, b, c uint64) (uint64, Flags) {
 		fallthrough
 	case Add:
 		v = x + y
-		lost = v-x != y || v-y != x
+		lost = either(float64(v-x-y), float64(v-y-x))
 	case Mul:
 		v = x * y
 		lost = float64(x)*float64(y) != float64(v)
@@ -52,7 +52,7 @@ func (op Op) hostDouble(a, b, c uint64) (uint64, Flags) {
 		fallthrough
 	case Add:
 		if v := x + y; v-v == 0 { // a finite sum, which never underflows
-			return math.Float64bits(v), inexactIf(v-x != y || v-y != x)
+			return math.Float64bits(v), inexactIf(either(v-x-y, v-y-x))
 		}
 	case Mul:
 		if v := float64(x * y); moderate(v) {
@@ -72,7 +72,7 @@ func (op Op) hostDouble(a, b, c uint64) (uint64, Flags) {
 		if v, product := math.FMA(x, y, z), float64(x*y); moderate(v) && moderate(product) {
 			// The result is exact when v-z and x*y, each as a rounded value and its error, are the same.
 			difference, rest := twoSum(v, -z)
-			return math.Float64bits(v), inexactIf(difference != product || rest != math.FMA(x, y, -product))
+			return math.Float64bits(v), inexactIf(either(difference-product, rest-math.FMA(x, y, -product)))
 		}
 	}
 	return op.soft(Double, NearestEven, a, b, c)
@@ -83,6 +83,9 @@ func moderate(v float64) bool {
 	const margin = 128
 	return math.Float64bits(v)>>52&0x7ff-margin < 0x7ff-2*margin
 }
+
+// either reports whether x or y is not zero, with no branch to mispredict.
+func either(x, y float64) bool { return (math.Float64bits(x)|math.Float64bits(y))<<1 != 0 }
 
 // twoSum returns the rounded sum and its exact error (Knuth).
 func twoSum(x, y float64) (sum, rest float64) {
