@@ -34,6 +34,7 @@ var comparisons = []comparison{
 	{"model/large", []string{"herd7", "taskset"}, (*bench).modelLarge},
 	{"model/hard", []string{"taskset", "time"}, (*bench).modelHard},
 	{"model/judging", nil, (*bench).modelJudging},
+	{"sim", []string{"taskset"}, (*bench).simulator},
 	{"gen/files", []string{"diy7"}, (*bench).genFiles},
 	{"gen/stdout", []string{"diy7"}, (*bench).genStdout},
 	{"gen/memory", []string{"time"}, (*bench).genMemory},

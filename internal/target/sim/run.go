@@ -1,12 +1,12 @@
 package sim
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -68,12 +68,6 @@ type tally struct {
 	err        error // of the run after those
 }
 
-// A sighting is a final state, with all its cells.
-type sighting struct {
-	state        litmus.State
-	count, first int
-}
-
 // Run runs the test on all of the host's cores. The first N runs are the same
 // whatever the host, and however many follow. An error is a fault of the test,
 // or the end of the context.
@@ -97,7 +91,8 @@ func (t *Test) Run(ctx context.Context) (*harness.Result, *Report, error) {
 		h.add(leg.sightings, report.Runs)
 		coverage.Collect(leg.machine)
 		report.Runs, report.Cycles, report.Operations = report.Runs+leg.runs, report.Cycles+leg.machine.Cycles(), report.Operations+leg.operations
-		if err = leg.err; err != nil || leg.runs < legRuns || h.isComplete() {
+		err = cmp.Or(leg.err, checkSize(h.shown))
+		if until := uint64(t.config.Until); err != nil || leg.runs < legRuns || until > 0 && h.result.Marked >= until {
 			over.Store(true)
 			break
 		}
@@ -106,7 +101,7 @@ func (t *Test) Run(ctx context.Context) (*harness.Result, *Report, error) {
 		report.Failure, err = failure, nil
 		report.Runs++
 	}
-	if err = errors.Join(err, ctx.Err()); err != nil {
+	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return nil, nil, err
 	}
 
@@ -145,54 +140,9 @@ func (t *Test) runLeg(index, runs int, over *atomic.Bool) *tally {
 			result.sightings = append(result.sightings, sighting{state: state, first: result.runs})
 		}
 		result.sightings[i].count++
+		if result.err = checkSize(result.sightings); result.err != nil {
+			break
+		}
 	}
 	return result
-}
-
-// A histogram adds up the legs, in order.
-type histogram struct {
-	*Test
-	result harness.Result
-	shown  []sighting
-	index  map[string]int
-}
-
-func (h *histogram) isHit(state litmus.State) bool {
-	return h.Cond.Holds(state) != (h.Test.Test.Quantifier == litmus.Forall)
-}
-
-func (h *histogram) add(sightings []sighting, earlierRuns int) {
-	for _, s := range sightings {
-		switch {
-		case h.Filter != nil && !h.Filter.Holds(s.state):
-			h.result.Filtered += uint64(s.count)
-			continue
-		case h.isHit(s.state):
-			h.result.Marked += uint64(s.count)
-		default:
-			h.result.Unmarked += uint64(s.count)
-		}
-		key := fmt.Sprint(s.state[:h.Shown])
-		if _, ok := h.index[key]; !ok {
-			h.index[key], h.shown = len(h.shown), append(h.shown, sighting{state: s.state[:h.Shown], first: earlierRuns + s.first})
-		}
-		h.shown[h.index[key]].count += s.count
-	}
-	if len(h.shown) > harness.MaxStates {
-		h.result.Status = harness.TooManyStates
-	}
-}
-
-func (h *histogram) isComplete() bool {
-	return h.result.Status != harness.Done || h.config.Until > 0 && h.result.Marked >= uint64(h.config.Until)
-}
-
-// finish lists the outcomes, and returns the first run of each.
-func (h *histogram) finish() (firstRuns []int) {
-	slices.SortFunc(h.shown, func(a, b sighting) int { return slices.CompareFunc(a.state, b.state, litmus.CompareValues) })
-	for _, s := range h.shown {
-		h.result.Outcomes = append(h.result.Outcomes, harness.Outcome{State: s.state, Count: uint64(s.count), Hit: h.isHit(s.state)})
-		firstRuns = append(firstRuns, s.first)
-	}
-	return firstRuns
 }

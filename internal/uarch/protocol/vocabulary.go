@@ -90,7 +90,7 @@ const (
 	Acquire                                  // self-invalidate, unless the timestamp of the data shows no need
 )
 
-// The verbs of an L2.
+// The verbs of an L2. A new owner or sharer makes a line the most recently used.
 const (
 	Remember     Verb = Acquire + 1 + iota // who the requester is
 	Forward                                // send a message to the owner, on behalf of the requester

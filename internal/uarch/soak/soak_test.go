@@ -3,7 +3,6 @@ package soak
 import (
 	"flag"
 	"math/rand/v2"
-	"strings"
 	"testing"
 
 	"github.com/concord-verify/concord/internal/uarch"
@@ -11,7 +10,7 @@ import (
 )
 
 var (
-	operations = flag.Float64("operations", 5e6, "memory operations that TestSoak runs on each protocol")
+	operations = flag.Float64("operations", 6e6, "memory operations that TestSoak runs on each protocol")
 	firstSeed  = flag.Uint64("seed", 1, "seed of TestSoak's first session")
 )
 
@@ -42,7 +41,10 @@ func TestSoak(t *testing.T) {
 					unreached = append(unreached, design.Name(p))
 				}
 			}
-			t.Logf("%d operations, %d cycles, %d timestamp wraps; never reached: %s", s.Operations, s.Cycles, s.Wraps, strings.Join(unreached, ", "))
+			t.Logf("%d operations, %d cycles, %d timestamp wraps; never reached: %q", s.Operations, s.Cycles, s.Wraps, unreached)
+			if len(unreached) > 0 {
+				t.Error("every cell should be reached")
+			}
 		})
 	}
 }
