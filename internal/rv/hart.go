@@ -8,6 +8,8 @@
 package rv
 
 import (
+	"unsafe"
+
 	"github.com/concord-verify/concord/internal/isa/riscv"
 	"github.com/concord-verify/concord/internal/rv/ir"
 	"github.com/concord-verify/concord/internal/rv/jit"
@@ -42,21 +44,20 @@ type TrapAt struct {
 
 // A Hart runs instructions. It is not for concurrent use.
 type Hart struct {
-	// The tables come first, where they are aligned.
-	loads, stores, fetches [rightsCount]tlb.Table
-	shared                 jit.Shared
-
 	State
 	// Follows stops the hart from taking interrupts unless [Hart.Interrupt] says so.
 	Follows bool
 	// FirstTrap is the first of the latest traps between which no instruction retired.
 	FirstTrap TrapAt
+	// OnMark, if not nil, is called before the hart sets A or D in the page-table entry at an address.
+	OnMark func(entry uint64)
 
 	config Config
 	memory *Memory
 	bus    Bus
 	instrs *ir.Cache
 	rules  [riscv.CSRs]csrRule
+	*caches
 
 	mask      uint64 // of an address or a CSR
 	alignment uint64 // the bits that must be clear in a jump's target
@@ -73,9 +74,22 @@ type Hart struct {
 	breakpoints []uint64
 }
 
+// caches are large, and take host memory only where they are used.
+type caches struct {
+	loads, stores, fetches [rightsCount]tlb.Table
+	shared                 jit.Shared
+}
+
 // New returns a hart in its reset state, with PC at 0.
 func New(config Config, memory *Memory, bus Bus) *Hart {
-	h := &Hart{config: config, memory: memory, bus: bus, instrs: ir.NewCache(config.ISA)}
+	// Generated code needs the two in one object. The collector need not scan the second.
+	both := new(struct {
+		Hart
+		_ [64 - unsafe.Sizeof(Hart{})%64]byte
+		caches
+	})
+	h := &both.Hart
+	h.config, h.memory, h.bus, h.instrs, h.caches = config, memory, bus, ir.NewCache(config.ISA), &both.caches
 	h.mask, h.alignment = 1<<config.ISA.XLEN-1, 3
 	if config.ISA.Has(riscv.C) {
 		h.alignment = 1

@@ -162,6 +162,9 @@ func (h *Hart) translate(address uint64, n need, r rights) (physical uint64, wri
 		if _, why := h.protect(l.at, 1<<l.logSize, toWrite, Supervisor); why != NoReason {
 			return 0, false, h.raise(n.accessFault(), address, why)
 		}
+		if h.OnMark != nil {
+			h.OnMark(l.at)
+		}
 		h.memory.Write(l.at, []byte{byte(marked)})
 	}
 	h.mapped.add(address, l.within, n)

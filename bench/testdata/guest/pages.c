@@ -1,0 +1,36 @@
+/* TLB misses: random updates of 96 MiB in pages of 4 KiB, under Sv39, with a flush now and then. */
+enum { pages = 96 << 8, valid = 1, all = 0xcf, updates = 20000000 };
+static unsigned long __attribute__((aligned(4096))) root[512], middle[512], leaves[pages];
+void exit(int);
+
+static unsigned long entry(unsigned long address, int flags) { return address >> 2 | flags; }
+
+/* One word of each page, placed so that they do not all compete for one set of the host's caches. */
+static unsigned long *counter(unsigned long page) { return (unsigned long *)(0x40000000 + page * 4096 + page % 63 * 64); }
+
+static void supervisor(void)
+{
+	unsigned long seed = 1, sum = 0;
+	for (long i = 0; i < updates; i++) {
+		seed = seed * 6364136223846793005 + 1442695040888963407;
+		++*counter((seed >> 32) * pages >> 32);
+		if (i % 200000 == 0)
+			asm volatile("sfence.vma" ::: "memory");
+	}
+	for (long i = 0; i < pages; i++)
+		sum += *counter(i);
+	exit(sum != updates);
+}
+
+int main(void)
+{
+	for (long i = 0; i < pages; i++)
+		leaves[i] = entry(0x81000000 + i * 7919 % pages * 4096, all);
+	for (long i = 0; i < pages / 512; i++)
+		middle[i] = entry((unsigned long)&leaves[i * 512], valid);
+	root[1] = entry((unsigned long)middle, valid);
+	root[2] = entry(0x80000000, all);
+	asm volatile("csrw satp, %0; sfence.vma; csrw mepc, %1; csrs mstatus, %2; mret"
+		:: "r"(8ul << 60 | (unsigned long)root >> 12), "r"(supervisor), "r"(1 << 11) : "memory");
+	return 1;
+}
