@@ -115,6 +115,9 @@ func (a *assembler) decorate(rng *rand.Rand, t *Trace) {
 		for j, from := range t.Ops[:i] {
 			sets := reads(from) && from.Flags&NoReturn == 0 || from.Flags&Exclusive != 0
 			kind := pick(rng, Addr, Data, Ctrl)
+			if a == &riscv && op.Kind == Atomic && kind == Data {
+				kind = Addr // as herd7 does, the engine takes any operand of an AMO for its address
+			}
 			if from.Thread == op.Thread && sets && rng.IntN(2) == 0 && (kind == Ctrl || writes(*op) || kind == Addr && reads(*op)) {
 				t.Deps = append(t.Deps, Dep{From: int32(j), To: int32(i), Kind: kind})
 			}

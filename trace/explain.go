@@ -128,6 +128,12 @@ func (c *Checker) follow(w *walk, edge schedule.Edge) {
 	if edge.Supposed {
 		l = overwritten
 	}
+	overwrite := func() {
+		if c.trace.Ops[w.steps[len(w.steps)-1].Op].Kind == Load {
+			w.leave(FromRead)
+		}
+		w.leave(Coherence)
+	}
 	switch l {
 	case ordered:
 		w.leave(ProgramOrder)
@@ -144,17 +150,14 @@ func (c *Checker) follow(w *walk, edge schedule.Edge) {
 	case outlived:
 		w.leave(FromRead)
 	case overwritten:
-		w.leave(Coherence)
+		overwrite()
 	case observed:
-		w.leave(Coherence)
+		overwrite()
 		w.steps[len(w.steps)-1].Because = c.witnesses(op)
 	case guards:
 		w.leave(ProgramOrder)
-		if w.reach(op); c.trace.Ops[op].Kind == Load {
-			w.leave(FromRead)
-		} else {
-			w.leave(Coherence)
-		}
+		w.reach(op)
+		overwrite()
 	case publishes:
 		w.leave(ReadsFrom)
 		w.reach(op)

@@ -68,7 +68,10 @@ func examine(t *testing.T, checker *Checker, x *Trace) (e *Explanation, steps in
 		}
 	}
 	lines := slices.Collect(strings.Lines(part.String()))
-	for i := range lines {
+	for i, op := range part.Ops {
+		if op.Kind == Load && op.Flags&Exclusive != 0 {
+			continue // its store would pair with another load
+		}
 		if rest, err := Parse([]byte(strings.Join(slices.Concat(lines[:i], lines[i+1:]), ""))); err == nil {
 			if verdict, _ := judge.Check(t.Context(), rest); verdict == Forbidden {
 				t.Fatalf("under %v, line %d can go from\n%s", checker.Model, i+1, part)

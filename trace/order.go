@@ -1,5 +1,7 @@
 package trace
 
+import "github.com/concord-verify/concord/internal/room"
+
 // This file lays out what each model keeps in order within a thread. It leaves
 // out the pairs of one address that coherence orders anyway.
 
@@ -19,7 +21,7 @@ func (c *Checker) placeOps() {
 	c.cellTable.reset(min(len(t.Ops), 256))
 	c.cells, c.halves, c.fences = c.cells[:0], c.halves[:0], c.fences[:0]
 	if len(t.Deps) > 0 {
-		c.results = room(c.results, len(t.Ops))[:len(t.Ops)]
+		c.results = room.For(c.results, len(t.Ops))[:len(t.Ops)]
 	}
 	timed, deps := c.Model.timed() && len(t.Times) > 0 && !c.IgnoreTimes, t.Deps
 	var e event
@@ -79,8 +81,8 @@ func (c *Checker) access(e *event, kind Kind) {
 		c.keep(e, true, true)
 	}
 	if len(c.trace.Deps) > 0 {
-		if c.results[e.op] = result; kind == Store && c.Model == Armv8 {
-			c.results[e.op] = none // the status of a store-exclusive carries no order
+		if c.results[e.op] = result; kind == Store && c.Model != RVWMO {
+			c.results[e.op] = none // elsewhere the status of an exclusive store carries no order
 		}
 		c.depend(e, result)
 	}
@@ -119,7 +121,9 @@ func (c *Checker) read(e *event, id int32) {
 	} else {
 		c.edge(v.store, e.node, readsFrom, e.op)
 	}
-	c.edge(e.node, v.end, outlived, e.op)
+	if v.end != e.node {
+		c.edge(e.node, v.end, outlived, e.op)
+	}
 	c.observe(e.cell, e.op, id, false)
 	if e.flags&Exclusive != 0 {
 		e.exclusive = e.node

@@ -11,6 +11,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/concord-verify/concord/internal/room"
 )
 
 // MaxLine is the length in bytes of the longest line that a Reader accepts.
@@ -105,9 +107,9 @@ func (r *Reader) grow(t *Trace, start int64) {
 	if n >= 1000 && r.unread > 0 {
 		size = max(2*n, int(min(int64(n)+r.unread/((start-r.unread)/int64(n)), MaxOps)))
 	}
-	t.Ops, t.Lines = append(room([]Op{}, size), t.Ops...), append(room([]int32{}, size), t.Lines...)
+	t.Ops, t.Lines = append(room.For([]Op{}, size), t.Ops...), append(room.For([]int32{}, size), t.Lines...)
 	if len(t.Times) > 0 {
-		t.Times = append(room([]Time{}, size), t.Times...)
+		t.Times = append(room.For([]Time{}, size), t.Times...)
 	}
 }
 

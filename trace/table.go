@@ -1,6 +1,11 @@
 package trace
 
-import "math/bits"
+import (
+	"math/bits"
+	"sync/atomic"
+
+	"github.com/concord-verify/concord/internal/room"
+)
 
 // A key is what a table numbers.
 type key struct{ a, b uint64 }
@@ -8,57 +13,69 @@ type key struct{ a, b uint64 }
 // A table numbers keys from 0 in the order in which it meets them. Unlike a
 // map it finds or adds in one probe, and empties in time that fits its next use.
 type table struct {
-	keys  []key
-	slots []int32 // the number of a key plus one; at most half are taken
+	keys []key
+	// A slot has the number of a key plus one, below some bits of its hash,
+	// which spare most looks at other keys. At most half of them are taken.
+	slots []uint32
 	shift uint
 }
 
+const numberMask = 1<<28 - 1 // a trace has up to three keys for each operation
+
 // reset empties the table and makes room for about n keys.
 func (t *table) reset(n int) {
-	t.keys = room(t.keys, n)
+	t.keys = room.For(t.keys, n)
 	t.resize(n)
 }
 
 func (t *table) resize(n int) {
 	size := bits.Len(uint(2*n + 15))
-	t.slots, t.shift = room(t.slots, 1<<size)[:1<<size], uint(64-size)
-	clear(t.slots)
+	t.slots, t.shift = room.Filled(t.slots, 1<<size, 0), uint(64-size)
 	for i, k := range t.keys {
-		*t.slot(k) = int32(i + 1)
+		slot, tag := t.slot(k)
+		*slot = tag | uint32(i+1)
 	}
 }
 
-// slot returns where the number of a key is or belongs.
-func (t *table) slot(k key) *int32 {
+func (k key) hash() uint64 {
 	high, low := bits.Mul64(k.a^0x9e3779b97f4a7c15, k.b^0xd6e8feb86659fd93)
-	for i := (high ^ low) * 0x9e3779b97f4a7c15 >> (t.shift & 63); ; i = (i + 1) & uint64(len(t.slots)-1) {
-		if slot := &t.slots[i]; *slot == 0 || t.keys[*slot-1] == k {
-			return slot
+	return (high ^ low) * 0x9e3779b97f4a7c15
+}
+
+// slot returns where a key is or belongs, and the bits of its hash for that.
+func (t *table) slot(k key) (slot *uint32, tag uint32) {
+	hash := k.hash()
+	tag = uint32(hash) &^ numberMask
+	for i := hash >> (t.shift & 63); ; i = (i + 1) & uint64(len(t.slots)-1) {
+		if slot = &t.slots[i]; *slot == 0 || *slot^tag <= numberMask && t.keys[*slot^tag-1] == k {
+			return slot, tag
 		}
 	}
 }
 
+// prefetch brings the slots of the values of some operations into the cache.
+// These misses overlap, as those of single searches cannot.
+func (t *table) prefetch(ops []Op) {
+	for i := range ops {
+		atomic.LoadUint32(&t.slots[key{ops[i].Addr, ops[i].Value}.hash()>>(t.shift&63)])
+	}
+}
+
 // find returns the number of a key, or none.
-func (t *table) find(k key) int32 { return *t.slot(k) - 1 }
+func (t *table) find(k key) int32 {
+	slot, _ := t.slot(k)
+	return int32(*slot&numberMask) - 1
+}
 
 // number returns the number of a key, and whether it is new.
 func (t *table) number(k key) (n int32, added bool) {
-	slot := t.slot(k)
+	slot, tag := t.slot(k)
 	if *slot != 0 {
-		return *slot - 1, false
+		return int32(*slot&numberMask) - 1, false
 	}
 	t.keys = append(t.keys, k)
-	if *slot = int32(len(t.keys)); 2*len(t.keys) > len(t.slots) {
+	if *slot = tag | uint32(len(t.keys)); 2*len(t.keys) > len(t.slots) {
 		t.resize(len(t.keys))
 	}
 	return int32(len(t.keys) - 1), true
-}
-
-// room returns an empty list that can take n items, in the memory of an old
-// one if that will do. The system backs new memory only as it is used.
-func room[T any](list []T, n int) []T {
-	if cap(list) < n {
-		return make([]T, 0, n+n/8)
-	}
-	return list[:0]
 }

@@ -14,7 +14,7 @@ import (
 )
 
 // MaxOps is the length of the longest trace that can be read or checked.
-const MaxOps = 100_000_000
+const MaxOps = 50_000_000
 
 // A Trace is one execution. Only the order of Ops within each thread counts.
 type Trace struct {

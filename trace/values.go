@@ -1,5 +1,7 @@
 package trace
 
+import "github.com/concord-verify/concord/internal/room"
+
 // memory is what the checker knows of addresses and their values.
 type memory struct {
 	addressTable, valueTable table
@@ -48,17 +50,24 @@ func (c *Checker) valueAt(addr, content uint64) int32 {
 	return v
 }
 
-// seenElsewhere stands in for the end of a value until the graph is laid out.
-const seenElsewhere = -2
+// manyLoads stands in for the end of a value until the graph is laid out, if
+// more than one load saw it. If only one did, that is there.
+const manyLoads = -2
+
+// In a trace that is longer than cached, so many values are prefetched at a time.
+const cached, prefetched = 20_000, 64
 
 // match finds the store behind each value, and what it is known to follow.
 func (c *Checker) match(writes int) error {
 	t := c.trace
 	c.addressTable.reset(min(len(t.Ops), 64))
 	c.valueTable.reset(writes + min(len(t.Ops), 64))
-	c.addresses, c.values = c.addresses[:0], room(c.values, writes+min(len(t.Ops), 1<<16))
-	c.valueOf = room(c.valueOf, len(t.Ops))[:len(t.Ops)]
+	c.addresses, c.values = c.addresses[:0], room.For(c.values, writes+min(len(t.Ops), 1<<16))
+	c.valueOf = room.For(c.valueOf, len(t.Ops))[:len(t.Ops)]
 	for i := range t.Ops {
+		if i%prefetched == 0 && len(t.Ops) > cached {
+			c.valueTable.prefetch(t.Ops[i:min(i+prefetched, len(t.Ops))])
+		}
 		op := &t.Ops[i]
 		if !op.Kind.hasAddress() {
 			continue
@@ -68,7 +77,12 @@ func (c *Checker) match(writes int) error {
 		var err error
 		switch op.Kind {
 		case Load:
-			if c.values[v].end = seenElsewhere; op.Flags&Exclusive != 0 {
+			if end := &c.values[v].end; *end == none {
+				*end = node(i)
+			} else {
+				*end = manyLoads
+			}
+			if op.Flags&Exclusive != 0 {
 				thread := c.thread(op.Thread)
 				thread.reserved, c.reserved = append(thread.reserved[:0], int32(i)), true
 			}
@@ -194,11 +208,11 @@ func (c *Checker) chain() {
 // placeValues starts the graph with the life of each value, and makes the
 // chains of an address take turns.
 func (c *Checker) placeValues() {
-	ops, chains := len(c.trace.Ops), 0
+	ops, chains := c.trace.Ops, 0
 	for _, a := range c.addresses {
 		chains += int(a.chains)
 	}
-	c.graph.Reset(ops, len(c.addresses), 3*ops+len(c.values), 6*ops, chains)
+	c.graph.Reset(len(ops), len(c.addresses), 3*len(ops)+2*len(c.values), 8*len(ops), chains)
 	for id := range c.values {
 		// Under POW a value takes effect when a fence has brought it to all threads.
 		v := &c.values[id]
@@ -207,16 +221,20 @@ func (c *Checker) placeValues() {
 		}
 	}
 	for id := range c.values {
-		switch v := &c.values[id]; {
+		// Where it can, a value ends at a node that is there anyway: the next
+		// store, its only load if that must follow its store, or that store.
+		v := &c.values[id]
+		switch {
 		case v.next != none:
 			v.end = c.values[v.next].start
 			c.edge(v.start, v.end, overwritten, v.store)
-		case v.end == seenElsewhere || v.store == none || c.Model == POW:
+		case v.end == manyLoads || v.store == none || c.Model == POW || v.end != none && ops[v.end].Thread == ops[v.store].Thread:
 			v.end = c.graph.Node()
 			c.edge(v.start, v.end, overwritten, v.store)
-			c.closeChain(v)
-		default:
+		case v.end == none:
 			v.end = v.start
+		}
+		if v.next == none {
 			c.closeChain(v)
 		}
 	}

@@ -78,7 +78,6 @@ func (s *Solver) resolve() bool {
 	for _, f := range s.stack {
 		s.nodes[f.node].place = idle
 	}
-	Stacked += len(s.stack)
 	// Of the sections that wait only because another happened to run first,
 	// find the one whose holder is the cheapest to take back.
 	start, waits, latest, at := len(s.lists), 0, pair{}, 0
@@ -98,14 +97,11 @@ func (s *Solver) resolve() bool {
 	cycle := s.since(start)
 	switch waits {
 	case 0:
-		Conflicts++
 		return s.learn(cycle)
 	case 1:
-		Units++
 		rotate(s.list(cycle), at)
 		s.choose(choice{pair: latest.reversed(), basis: forced, level: s.levelOf(cycle), reason: cycle, cycle: cycle})
 	default:
-		Decisions++
 		s.lists = s.lists[:start]
 		s.levels = append(s.levels, int32(len(s.trail)))
 		s.choose(choice{pair: latest.reversed(), level: int32(len(s.levels))})
@@ -130,7 +126,7 @@ func (s *Solver) choose(c choice) {
 	if c.level > 0 {
 		s.trail = append(s.trail, id)
 	}
-	if place, needed := s.placeOf(c.after), s.nodes[s.sections[c.before].last].place; place >= 0 && (needed < 0 || needed > place) {
+	if place, needed := s.placeOf(c.after), s.nodes[s.sections[c.before].last].place; place > idle && (needed <= idle || needed > place) {
 		s.undo(c.after)
 	}
 }

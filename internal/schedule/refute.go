@@ -29,12 +29,13 @@ type lemma []pair
 
 // Cycles returns, after Solve has found no order, the cycles that rule out all.
 func (s *Solver) Cycles() (cycles [][]Edge) {
+	f := s.newFinder()
 	if s.cyclic {
-		n := s.deadlock()[0].node
-		return [][]Edge{s.path(n, n)}
+		n := s.onCycle()
+		return [][]Edge{f.path(n, n)}
 	}
 	for _, l := range s.lemmas() {
-		cycles = append(cycles, s.cycle(l))
+		cycles = append(cycles, f.cycle(l))
 	}
 	return cycles
 }
@@ -62,50 +63,6 @@ func (s *Solver) lemmas() (lemmas []lemma) {
 	return lemmas
 }
 
-// cycle returns the edges that a lemma closes.
-func (s *Solver) cycle(l lemma) (edges []Edge) {
-	for i, p := range slices.Backward(l) {
-		from, to := s.sections[p.before].last, s.sections[p.after].first
-		edges = append(edges, Edge{From: from, To: to, Supposed: true})
-		if next := s.sections[l[(i+len(l)-1)%len(l)].before].last; next != to {
-			edges = append(edges, s.path(to, next)...)
-		}
-	}
-	return edges
-}
-
-// path returns a shortest way of one edge or more between two nodes.
-func (s *Solver) path(from, to Node) (edges []Edge) {
-	// For each node that is reached: the edge that leads on, and where to.
-	type step struct{ edge, to int32 }
-	if len(s.onward) < len(s.nodes) {
-		s.onward = make([]int32, len(s.nodes))
-	}
-	steps := []step{{None, None}}
-	for i := 0; s.onward[from] == 0; i++ {
-		n := to
-		if i > 0 {
-			n = s.edges[steps[i].edge].from
-		}
-		for e := s.nodes[n].edges; e != None; e = s.edges[e].next {
-			if p := s.edges[e].from; s.onward[p] == 0 && (s.cyclic || s.height[p] <= s.height[from]) {
-				s.onward[p], steps = int32(len(steps)), append(steps, step{e, int32(i)})
-			}
-		}
-	}
-	for i := s.onward[from]; i != 0; i = steps[i].to {
-		e := s.edges[steps[i].edge]
-		if len(edges) > 0 {
-			edges[len(edges)-1].To = e.from
-		}
-		edges = append(edges, Edge{From: e.from, To: to, Label: e.label})
-	}
-	for _, step := range steps[1:] {
-		s.onward[s.edges[step.edge].from] = 0
-	}
-	return edges
-}
-
 // maxCases is how many cases Prove may try.
 const maxCases = 20_000
 
@@ -114,14 +71,14 @@ func (s *Solver) Prove(ctx context.Context) (*Proof, error) {
 	if s.cyclic {
 		return &Proof{Cycle: s.Cycles()[0]}, nil
 	}
-	p := prover{Solver: s, ctx: ctx, known: s.lemmas(), supposed: map[pair]bool{}}
+	p := prover{finder: s.newFinder(), ctx: ctx, known: s.lemmas(), supposed: map[pair]bool{}}
 	proof, _, err := p.prove()
 	return proof, err
 }
 
 // A prover splits cases until each falls to a lemma.
 type prover struct {
-	*Solver
+	finder
 	ctx      context.Context
 	known    []lemma
 	supposed map[pair]bool

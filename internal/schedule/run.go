@@ -5,71 +5,75 @@ package schedule
 type frame struct {
 	node   Node
 	edge   int32 // the one that it waits on, or None when all are met
-	choice int32 // likewise
+	choice int32 // likewise, or unopened before the edges are met
 }
 
-// run runs a node after all that it needs. On a deadlock it returns false, and
-// the top of the stack repeats a node below.
-func (s *Solver) run(goal Node, locking bool) bool {
+const unopened = -2
+
+// run runs the goals that are left. On a deadlock it returns false, and the
+// top of the stack repeats a node below.
+func (s *Solver) run() bool {
 	nodes, edges, stack := s.nodes, s.edges, s.stack[:0]
-	for next := goal; ; {
-		if next != None {
-			n := &nodes[next]
-			f := frame{next, n.edges, None}
-			if n.place == waiting {
-				s.stack = append(stack, f)
-				return false
-			}
-			n.place = waiting
-			if locking && n.section != None {
-				f.choice = s.sections[n.section].choices
-			}
-			stack = append(stack, f)
+	for ; s.goal > 0; s.goal-- {
+		f := frame{node: s.goals[s.goal-1]}
+		if nodes[f.node].place != idle {
+			continue
 		}
-		f := &stack[len(stack)-1]
-		for next = None; f.edge != None; f.edge = edges[f.edge].next {
-			if from := edges[f.edge].from; nodes[from].place < 0 {
-				next = from
+		for f.edge, f.choice = nodes[f.node].edges, unopened; ; {
+			n, need := &nodes[f.node], Node(None)
+			for ; f.edge != None; f.edge = edges[f.edge].next {
+				if from := edges[f.edge].from; nodes[from].place <= idle {
+					need = from
+					break
+				}
+			}
+			if need == None && n.section != None {
+				need = s.enter(&f, n.section)
+			}
+			if need != None {
+				n.place, stack = waiting, append(stack, f)
+				if f = (frame{need, nodes[need].edges, unopened}); nodes[need].place == waiting {
+					s.stack = append(stack, f)
+					return false
+				}
+				continue
+			}
+			s.order = append(s.order, f.node)
+			if n.place = int32(len(s.order)); len(stack) == 0 {
 				break
 			}
-		}
-		n := &nodes[f.node]
-		if next == None && locking && n.section != None {
-			next = s.enter(f, n.section)
-		}
-		if next == None {
-			n.place = int32(len(s.order))
-			s.order = append(s.order, f.node)
-			if stack = stack[:len(stack)-1]; len(stack) == 0 {
-				s.stack = stack
-				return true
-			}
+			f, stack = stack[len(stack)-1], stack[:len(stack)-1]
 		}
 	}
+	s.stack = stack
+	return true
 }
 
 // enter gives a section its lock, or else returns a node that must run first.
 func (s *Solver) enter(f *frame, id int32) Node {
+	section := &s.sections[id]
+	if f.choice == unopened {
+		f.choice = section.choices
+	}
 	for ; f.choice != None; f.choice = s.choices[f.choice].next {
-		if last := s.sections[s.choices[f.choice].before].last; s.nodes[last].place < 0 {
+		if last := s.sections[s.choices[f.choice].before].last; s.nodes[last].place <= idle {
 			return last
 		}
 	}
-	section := &s.sections[id]
 	holder := s.holders[section.lock]
 	if holder != None {
-		if last := s.sections[holder].last; s.nodes[last].place < 0 {
+		if last := s.sections[holder].last; s.nodes[last].place <= idle {
 			return last
 		}
 	}
-	section.previous, section.goal = holder, int32(s.goal)
+	section.previous, section.goal = holder, s.goal
 	s.holders[section.lock] = id
 	return None
 }
 
 // undo takes back the first node of a section, and all that ran after it.
 func (s *Solver) undo(id int32) {
-	place := s.nodes[s.sections[id].first].place
+	place := s.nodes[s.sections[id].first].place - 1
 	for i := len(s.order) - 1; i >= int(place); i-- {
 		n := &s.nodes[s.order[i]]
 		if n.place = idle; n.section != None {
@@ -77,8 +81,5 @@ func (s *Solver) undo(id int32) {
 			s.holders[section.lock] = section.previous
 		}
 	}
-	Undone += len(s.order) - int(place)
-	s.order, s.goal = s.order[:place], int(s.sections[id].goal)
+	s.order, s.goal = s.order[:place], s.sections[id].goal
 }
-
-var Undone, Units, Decisions, Conflicts, Stacked int

@@ -13,7 +13,8 @@ package schedule
 import (
 	"context"
 	"errors"
-	"slices"
+
+	"github.com/concord-verify/concord/internal/room"
 )
 
 // A Node is a point to be ordered. Nodes are numbered from 0.
@@ -35,28 +36,27 @@ type Solver struct {
 	sections []section
 	holders  []int32 // by lock: the section that took it last
 
-	order  []Node  // the nodes that have run
-	stack  []frame // each node on it waits for the next
-	height []int32 // by node: the length of the longest path from it
-	goals  []Node  // all nodes, the highest first
-	counts []int32
-	goal   int // the goals before this one have run
+	goals []Node  // all nodes, against their edges: those needed soonest are last
+	goal  int32   // the goals from this one on have run
+	order []Node  // the nodes that have run
+	stack []frame // each node on it waits for the next
 
 	learner
-	cyclic bool    // the edges alone have a cycle, which is on the stack
-	onward []int32 // zeros, for path to mark nodes in
+	cyclic bool // the edges alone have a cycle
 }
 
 type node struct {
-	edges   int32 // the first of the list that leads to it
-	place   int32 // its index in order, or else idle or waiting
+	edges int32 // the first of the list that leads to it
+	// place is from 1 where it has run, or else idle or waiting. Until the
+	// goals are set, it counts the edges that leave the node.
+	place   int32
 	section int32 // the one that it opens
 }
 
 // The places of nodes that have not run.
 const (
-	idle    = -1
-	waiting = -2 // it is on the stack
+	idle    = 0
+	waiting = -1 // it is on the stack
 )
 
 type edge struct {
@@ -76,22 +76,9 @@ type section struct {
 // Reset starts a problem with some nodes and locks. It makes room for about so
 // many nodes in all, and so many edges and sections.
 func (s *Solver) Reset(nodes, locks, allNodes, edges, sections int) {
-	s.nodes = fill(slices.Grow(s.nodes[:0], allNodes), nodes, node{None, idle, None})
-	s.holders = fill(s.holders, locks, None)
-	s.edges = slices.Grow(s.edges[:0], edges)
-	s.sections = slices.Grow(s.sections[:0], sections)
-}
-
-// fill returns n copies of a value, in the memory of list if they fit.
-func fill[T any](list []T, n int, value T) []T {
-	if cap(list) < n {
-		list = make([]T, n)
-	}
-	list = list[:n]
-	for i := range list {
-		list[i] = value
-	}
-	return list
+	s.nodes = room.Filled(room.For(s.nodes, allNodes), nodes, node{None, idle, None})
+	s.holders = room.Filled(s.holders, locks, None)
+	s.edges, s.sections = room.For(s.edges, edges), room.For(s.sections, sections)
 }
 
 // Node adds a node.
@@ -104,6 +91,7 @@ func (s *Solver) Node() Node {
 func (s *Solver) Edge(from, to Node, label Label) {
 	if from != None {
 		n := &s.nodes[to]
+		s.nodes[from].place++
 		s.edges = append(s.edges, edge{from, n.edges, label})
 		n.edges = int32(len(s.edges) - 1)
 	}
@@ -119,60 +107,45 @@ func (s *Solver) Section(lock int32, first, last Node) {
 // Solve reports whether there is an order. With no sections it takes linear time.
 func (s *Solver) Solve(ctx context.Context) (bool, error) {
 	s.forget()
-	s.order, s.cyclic = slices.Grow(s.order[:0], len(s.nodes)), false
-	for n := range s.nodes {
-		if s.nodes[n].place == idle && !s.run(Node(n), false) {
-			s.cyclic = true
-			return false, nil
-		}
+	if s.cyclic = !s.setGoals(); s.cyclic || len(s.sections) == 0 {
+		return !s.cyclic, nil
 	}
-	if len(s.sections) == 0 {
-		return true, nil
-	}
-	s.setGoals()
-	for deadlocks := 0; s.goal < len(s.goals); {
-		if n := s.goals[s.goal]; s.nodes[n].place != idle || s.run(n, true) {
-			s.goal++
-			continue
-		}
-		if !s.resolve() {
-			return false, nil
-		}
-		if deadlocks++; deadlocks%64 == 0 && ctx.Err() != nil {
+	s.order, s.goal = room.For(s.order, len(s.nodes)), int32(len(s.goals))
+	for deadlocks := 0; !s.run(); deadlocks++ {
+		if deadlocks%64 == 0 && ctx.Err() != nil {
 			return false, ctx.Err()
 		}
 		if len(s.choices)+len(s.lists) > maxRecords+len(s.nodes) {
 			return false, ErrTooHard
 		}
+		if !s.resolve() {
+			return false, nil
+		}
 	}
 	return true, nil
 }
 
-// setGoals sorts the nodes by how soon others need them, and takes all back.
-func (s *Solver) setGoals() {
-	s.height = fill(s.height, len(s.nodes), 0)
-	top := int32(0)
-	for _, n := range slices.Backward(s.order) {
-		above := s.height[n] + 1
-		top = max(top, above)
-		for e := s.nodes[n].edges; e != None; e = s.edges[e].next {
-			from := s.edges[e].from
-			s.height[from] = max(s.height[from], above)
+// setGoals takes nodes off the end of the graph, layer by layer. It returns
+// false if a cycle stops that.
+func (s *Solver) setGoals() bool {
+	nodes, edges := s.nodes, s.edges
+	// The spare goal lets a node be written before it is known to be ready,
+	// which saves a branch that no processor predicts.
+	goals, count := room.For(s.goals, len(nodes)+1)[:len(nodes)+1], 0
+	for n := range nodes {
+		if goals[count] = Node(n); nodes[n].place == 0 {
+			count++
 		}
-		s.nodes[n].place = idle
 	}
-	s.counts = fill(s.counts, int(top)+1, 0)
-	for _, h := range s.height {
-		s.counts[top-h]++
+	for i := 0; i < count; i++ {
+		for e := nodes[goals[i]].edges; e != None; e = edges[e].next {
+			from := edges[e].from
+			left := nodes[from].place - 1
+			if nodes[from].place, goals[count] = left, from; left == 0 {
+				count++
+			}
+		}
 	}
-	for i := range top {
-		s.counts[i+1] += s.counts[i]
-	}
-	s.goals = fill(s.goals, len(s.nodes), 0)
-	for n, h := range s.height {
-		next := &s.counts[top-h-1]
-		s.goals[*next] = Node(n)
-		*next++
-	}
-	s.order, s.goal = s.order[:0], 0
+	s.goals = goals[:count]
+	return count == len(nodes)
 }

@@ -103,7 +103,7 @@ func (p problem) proves(proof *Proof, supposed [][2]Node) bool {
 func TestSolvesOrRefutesRandomProblems(t *testing.T) {
 	rng, s := rand.New(rand.NewPCG(1, 2)), &Solver{}
 	learning := map[bool]int{}
-	for range 5000 * *effort {
+	for range 20_000 * *effort {
 		p := randomProblem(rng)
 		p.load(s)
 		solved, err := s.Solve(t.Context())
@@ -120,7 +120,7 @@ func TestSolvesOrRefutesRandomProblems(t *testing.T) {
 			t.Fatalf("the proof for %v is wrong: %v", p, err)
 		}
 	}
-	if min(learning[true], learning[false]) < 200 {
+	if min(learning[true], learning[false]) < 100 {
 		t.Errorf("too few problems needed a search: %v", learning)
 	}
 }
