@@ -13,6 +13,8 @@ func (a *app) commands() []*cli.Command {
 		a.checkCommand(),
 		a.axeCommand(),
 		a.emuCommand(),
+		a.diffCommand(),
+		a.libCommand(),
 		a.targetsCommand(),
 	}
 }

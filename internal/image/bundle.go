@@ -123,7 +123,7 @@ func (b *bundle) Finish(m *port.Machine, config harness.Config, trailer func(har
 
 	b.QEMU, b.DeviceFolder = cmp.Or(b.QEMU, "qemu-"+m.Name), cmp.Or(b.DeviceFolder, "/data/local/tmp")
 	files, err := template.New("").Funcs(template.FuncMap{
-		"quote": shellQuote, "words": makeWords, "signature": func() string { return signature },
+		"quote": ShellQuote, "words": makeWords, "signature": func() string { return signature },
 		"heapSize": func() int { return harness.HeapSize }, "maxCores": func() int { return harness.MaxCores },
 		"signalled": func() int { return harness.Signalled },
 	}).ParseFS(templates, "bundle/*")
@@ -146,8 +146,8 @@ func (b *bundle) Finish(m *port.Machine, config harness.Config, trailer func(har
 	return b.fileSet.Finish()
 }
 
-// shellQuote returns text as one word of a shell command.
-func shellQuote(text string) string {
+// ShellQuote returns text as one word of a shell command.
+func ShellQuote(text string) string {
 	if regexp.MustCompile(`^[\w@%+=:,./-]+$`).MatchString(text) {
 		return text
 	}
@@ -160,7 +160,7 @@ func makeWords(text string) string {
 	words := strings.Fields(text)
 	for i, word := range words {
 		// Make halves the backslashes before an escaped #.
-		words[i] = regexp.MustCompile(`(\\*)#`).ReplaceAllString(strings.ReplaceAll(shellQuote(word), "$", "$$"), `$1$1\#`)
+		words[i] = regexp.MustCompile(`(\\*)#`).ReplaceAllString(strings.ReplaceAll(ShellQuote(word), "$", "$$"), `$1$1\#`)
 	}
 	return strings.Join(words, " ")
 }
