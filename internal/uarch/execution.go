@@ -9,7 +9,6 @@ import (
 type Execution struct {
 	// Accesses lists them as they retired, so each thread's are in program order.
 	Accesses []Access
-	Cycles   uint64
 }
 
 // An AccessID is one more than the index of an access in its execution.

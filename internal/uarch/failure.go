@@ -67,8 +67,12 @@ func (m *Machine) watch(since uint64) {
 	patience := 2 * uint64(max(m.config.Cores*m.config.LSQ, 64)) * (m.longest + 2*uint64(m.config.MemoryLatency))
 	for i := range m.cores {
 		c := &m.cores[i]
-		last := max(c.progress, c.idle, c.held)
-		if since = max(since, last); c.running && m.now > last+patience {
+		last := max(c.progress, c.idle, c.held, c.drained)
+		since = max(since, last)
+		if c.first < c.retired { // a loop of loads is no progress for those stores
+			last = max(c.held, c.drained)
+		}
+		if c.running && m.now > last+patience {
 			m.deadlock()
 		}
 	}

@@ -97,7 +97,6 @@ func (m *Machine) Wraps() int { return m.wraps }
 // machine, or else a fault of the test. The execution then ends there.
 func (m *Machine) Run(delays []Delay) (*Execution, error) {
 	m.restore()
-	start := m.now
 	m.execution.Accesses, m.running = m.execution.Accesses[:0], len(m.threads)
 	for thread, c := range m.threads {
 		var delay Delay
@@ -106,9 +105,7 @@ func (m *Machine) Run(delays []Delay) (*Execution, error) {
 		}
 		c.begin(thread, &m.program.Code[thread], delay)
 	}
-	err := m.settle()
-	m.execution.Cycles = m.now - start
-	return &m.execution, err
+	return &m.execution, m.settle()
 }
 
 // watchPeriod is the cycles between two looks for a core that is stuck.

@@ -36,7 +36,7 @@ type mesh struct {
 	delays [256]uint16
 	drawn  uint8
 
-	columns int
+	columns int    // of tiles
 	longest uint64 // the most that a message between caches takes
 }
 

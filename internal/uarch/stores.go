@@ -13,6 +13,7 @@ type storeQueue struct {
 	// unplaced is the oldest operation that is a store with no address yet.
 	unplaced uint64
 	held     uint64 // the cycle until which no store leaves
+	drained  uint64 // the last cycle in which the oldest retired store changed
 	locking  *entry // what a locked instruction has asked for
 }
 
@@ -58,6 +59,9 @@ func (c *core) retireStore(s *slot) {
 		c.record(Write, s.op, s.in[0], st.value)
 		st.access = AccessID(len(c.m.execution.Accesses))
 	}
+	if c.first == c.retired {
+		c.drained = c.m.now
+	}
 	c.retired++
 }
 
@@ -84,7 +88,7 @@ func (c *core) drain() bool {
 func (c *core) dropDone() {
 	for c.first < c.retired && c.store(c.first).done {
 		c.first++
-		c.progress = c.m.now
+		c.drained = c.m.now
 	}
 }
 

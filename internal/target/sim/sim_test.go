@@ -161,9 +161,14 @@ func TestASpinningThreadDoesNotHideADeadlock(t *testing.T) {
 			d.design.Cell(at).Actions = d.design.Cell(at).Actions[:1]
 		}
 	}
-	_, report, err := d.try(t, resolve(t, "X86_64 T\n{}\nP0|P1;\nmovl $1,(x)|L:;\nmovl $1,(y)|cmpl $0,(y);\n|je L;\nexists x=1"))
-	if err != nil || report.Failure == nil || report.Failure.Kind != uarch.Deadlock {
-		t.Errorf("%v, %+v", err, report)
+	for _, code := range []string{
+		"movl $1,(x)|L:;\nmovl $1,(y)|cmpl $0,(y);\n|je L;",
+		"movl $1,(x)|movl $1,(y);\nL:|L:;\ncmpl $0,(y)|cmpl $0,(x);\nje L|je L;", // both spin
+	} {
+		_, report, err := d.try(t, resolve(t, "X86_64 T\n{}\nP0|P1;\n"+code+"\nexists x=1"))
+		if err != nil || report.Failure == nil || report.Failure.Kind != uarch.Deadlock {
+			t.Errorf("%v, %+v from\n%s", err, report, code)
+		}
 	}
 }
 
