@@ -19,8 +19,7 @@ type codePage struct {
 	extent span                      // of those, which no TLB lets stores reach
 	decoded
 	compiled jit.Page
-	// Code that keeps changing is left to Step for a while.
-	changedAt, restsUntil uint64
+	heat     [PageSize / 2]uint8 // how often each instruction has been left to Step
 }
 
 // A codeStore holds the pages of code.
@@ -50,7 +49,11 @@ func (s *codeStore) in(address uint64) span {
 	return nowhere
 }
 
-// codeAt returns the page at PC, if all of it may be run.
+// hot is the number of times that Step runs an instruction before it is worth
+// translating. This serves code that runs once, and code that keeps changing.
+const hot = 4
+
+// codeAt returns the page at PC, if all of it may be run and the code there is hot.
 func (h *Hart) codeAt() *codePage {
 	e := h.fetches[h.Priv&3].At(h.PC)
 	if !e.Holds(h.PC, 0) {
@@ -60,10 +63,12 @@ func (h *Hart) codeAt() *codePage {
 	if e.Start != h.PC&^(PageSize-1) || e.Limit[0] != PageSize || h.PC&1 != 0 || e.Note == 0 && !h.noteCode(e) {
 		return nil
 	}
-	if page := h.code.pages[e.Note-1]; page.restsUntil-h.Steps-1 >= 10*shortLife { // Steps can also go back
-		return page
+	page := h.code.pages[e.Note-1]
+	if heat := &page.heat[h.PC%PageSize/2]; *heat < hot && !h.config.Eager {
+		*heat++
+		return nil
 	}
-	return nil
+	return page
 }
 
 func (h *Hart) noteCode(e *tlb.Entry) bool {
@@ -129,18 +134,13 @@ func (h *Hart) overwrite(s span) {
 	}
 }
 
-// shortLife is the number of steps in which code must repay its translation.
-const shortLife = 2000
-
 func (h *Hart) drop(page *codePage) {
 	if page.decoded.clear(); h.jit != nil {
 		h.jit.Drop(&page.compiled)
 	}
 	clear(page.used[:])
-	if page.extent = nowhere; page.changedAt != 0 && h.Steps-page.changedAt < shortLife {
-		page.restsUntil = h.Steps + 10*shortLife
-	}
-	page.changedAt = max(h.Steps, page.restsUntil)
+	clear(page.heat[:])
+	page.extent = nowhere
 }
 
 // flushCode drops all code.

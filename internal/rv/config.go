@@ -12,6 +12,8 @@ type Config struct {
 	Fault Fault
 	// Interpret turns the JIT off.
 	Interpret bool
+	// Eager translates code before it is hot, which suits tests of the engines.
+	Eager bool
 }
 
 // Choices holds what the specifications leave to an implementation.

@@ -61,7 +61,7 @@ func newFuzz(t *testing.T, e engine, seed uint64) *fuzz {
 	if f.IntN(4) == 0 {
 		config.ISA = config.ISA.Without(riscv.C)
 	}
-	config.MisalignedTraps, config.PMPOpen = f.IntN(4) == 0, true
+	config.MisalignedTraps, config.Eager, config.PMPOpen = f.IntN(4) == 0, f.IntN(8) != 0, true
 	f.plain, f.fast = stepping.start(t, config, fuzzSize), e.start(t, config, fuzzSize)
 	f.patterns = config.ISA.Patterns()
 	return f

@@ -8,7 +8,7 @@ import (
 	"github.com/concord-verify/concord/internal/isa/riscv"
 )
 
-var rv64 = Config{ISA: riscv.Everything(64), Choices: DefaultChoices()}
+var rv64 = Config{ISA: riscv.Everything(64), Choices: DefaultChoices(), Eager: true}
 
 // Registers for the programs below.
 const a0, a1, a2 = 10, 11, 12

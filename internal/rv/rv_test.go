@@ -92,7 +92,7 @@ func (e engine) runToHost(t *testing.T, path string) (result uint64) {
 		t.Skip(err)
 	}
 	defer file.Close()
-	config := Config{ISA: riscv.Everything(32 * int(file.Class)), Choices: DefaultChoices()}
+	config := Config{ISA: riscv.Everything(32 * int(file.Class)), Choices: DefaultChoices(), Eager: true}
 	h := e.start(t, config, 1<<20)
 	for _, p := range file.Progs {
 		if data, _ := io.ReadAll(p.Open()); p.Type == elf.PT_LOAD && !h.memory.Write(p.Paddr, data) {

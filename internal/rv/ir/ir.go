@@ -108,15 +108,20 @@ type Instr struct {
 	Floats  bool // it needs the floating-point unit
 	System  bool // it is illegal, or holds CSR or Ask
 	Jumps   bool // it holds Jump or JumpTo
+
+	only [1]Op // Ops, for most instructions
 }
 
 // A Cache remembers the instructions of recent words.
 type Cache struct {
-	recent   [1 << cacheBits]*Instr
+	recent [1 << cacheBits]struct {
+		word uint32 // so that a miss need not read the instruction
+		*Instr
+	}
 	lowering lowering
 }
 
-const cacheBits = 14
+const cacheBits = 15
 
 // NewCache returns a cache for an ISA.
 func NewCache(isa riscv.ISA) *Cache { return &Cache{lowering: lowering{isa: isa}} }
@@ -127,8 +132,8 @@ func (c *Cache) Get(word uint32) *Instr {
 		word &= 0xffff
 	}
 	slot := &c.recent[word*0x9e3779b1>>(32-cacheBits)]
-	if *slot == nil || (*slot).Word != word {
-		*slot = c.lowering.lower(word)
+	if slot.word != word || slot.Instr == nil {
+		slot.word, slot.Instr = word, c.lowering.lower(word)
 	}
-	return *slot
+	return slot.Instr
 }

@@ -2,7 +2,6 @@ package ir
 
 import (
 	"math/bits"
-	"slices"
 
 	"github.com/concord-verify/concord/internal/isa"
 	"github.com/concord-verify/concord/internal/isa/riscv"
@@ -30,7 +29,7 @@ func (l *lowering) lower(word uint32) *Instr {
 	}
 	l.nodes, l.ops, l.temps = l.nodes[:0], l.ops[:0], 0
 	decoded.Form.Meaning(sem.M{Machine: l}, decoded.Args)
-	l.in.Ops = slices.Clone(l.ops)
+	l.in.Ops = append(l.in.only[:0], l.ops...)
 	l.in.Floats = decoded.Form.Needs == riscv.F || decoded.Form.Needs == riscv.D
 	return l.in
 }
