@@ -29,6 +29,8 @@ type diffSettings struct {
 	every     int
 	log, save string
 	json      bool
+	// ready, if not nil, is called just before the run.
+	ready func(*lockstep.Session, *monitor.Screen)
 }
 
 func (a *app) diffCommand() *cli.Command {
@@ -96,6 +98,9 @@ func (a *app) diff(ctx context.Context, s *diffSettings) (err error) {
 		a.printJSON(coverageJSON(&session.Coverage))
 	}
 	session.Coverage.Write(out, setup.Every)
+	if s.ready != nil {
+		s.ready(session, d.screen)
+	}
 	start := time.Now()
 	result, err := session.Run()
 	seconds := time.Since(start).Seconds()
@@ -160,6 +165,8 @@ func (d *diffRun) report(w io.Writer, r *lockstep.Result, err error, seconds flo
 		}
 		fmt.Fprintf(w, "\nnemu: ABORT at pc = 0x%016x\n", m.Step.PC)
 		d.raise(Violation)
+	case errors.Is(err, context.Canceled):
+		verdict = "and was stopped"
 	case err != nil:
 		verdict = "and could not go on"
 	default:
@@ -183,8 +190,8 @@ func (d *diffRun) report(w io.Writer, r *lockstep.Result, err error, seconds flo
 
 // stopCommand returns this command, changed to stop just before a mismatch.
 func (d *diffRun) stopCommand(m *lockstep.Mismatch) string {
-	words := []string{"concord", "diff", "-I", fmt.Sprint(m.Index), "-save", "before.snap"}
-	args := d.args[slices.Index(d.args, "diff")+1:]
+	words := []string{"concord", d.args[1], "-I", fmt.Sprint(m.Index), "-save", "before.snap"}
+	args := d.args[2:] // of diff, or of emu -d
 	for i := 0; i < len(args); i++ {
 		name, _, joined := strings.Cut(strings.TrimLeft(args[i], "-"), "=")
 		if !strings.HasPrefix(args[i], "-") || !slices.Contains([]string{"I", "max-instr", "l", "log", "save"}, name) {

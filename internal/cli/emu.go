@@ -23,6 +23,7 @@ type emuSettings struct {
 	logs        emuLogs
 	batch, json bool
 	gdb, save   string
+	library     string
 }
 
 func (a *app) emuCommand() *cli.Command {
@@ -33,6 +34,7 @@ func (a *app) emuCommand() *cli.Command {
 			flags("Machine", s.options()...),
 			flags("Running", append(s.stopOptions(), []option{
 				{"b batch", "", "run at once, without the monitor", setBool(&s.batch)},
+				{"d diff", "LIBRARY", "compare each instruction with a DiffTest library, as diff -ref so:LIBRARY does", setText(&s.library)},
 				{"gdb", "ADDRESS", "wait for GDB at a loopback port or a Unix socket", setText(&s.gdb)},
 				{"save", "FILE", "write a snapshot when the run stops", setText(&s.save)},
 				{"json", "", "print the guest's lines and the result as JSON; implies -b", setBool(&s.json)},
@@ -43,6 +45,9 @@ func (a *app) emuCommand() *cli.Command {
 		Action: func(ctx context.Context, cmd *cli.Command) error {
 			if err := s.takeImage(cmd.Args().Slice()); err != nil {
 				return err
+			}
+			if s.library != "" {
+				return a.emulateAgainst(ctx, &s)
 			}
 			return a.emulate(ctx, &s)
 		},

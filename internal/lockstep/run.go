@@ -127,7 +127,9 @@ func (r *run) advance() error {
 	}
 	r.history[r.steps%historyLength] = *c
 	if r.steps++; r.OnStep != nil && r.shown {
-		r.OnStep(lead.board, c)
+		if r.OnStep(lead.board, c); r.ctx.Err() != nil {
+			r.due = 0
+		}
 	}
 	r.Stop = lead.stop
 	return nil

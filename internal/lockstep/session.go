@@ -91,6 +91,9 @@ func Open(ctx context.Context, setup Setup) (*Session, error) {
 	return s, nil
 }
 
+// Board returns the machine that OnStep sees.
+func (s *Session) Board() *board.Board { return s.lead.board }
+
 // Close ends both cores.
 func (s *Session) Close() {
 	for _, core := range s.cores {

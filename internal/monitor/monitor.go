@@ -141,7 +141,7 @@ func cutWord(text string) (word, rest string) {
 
 // resume runs the guest, which has the terminal meanwhile.
 func (m *Monitor) resume(ctx context.Context, n uint64) error {
-	if m.Last.Ended() {
+	if m.Last.Ended() || m.Last.Over {
 		return errors.New("the guest has ended")
 	}
 	if m.Keyboard.IsTerminal() {

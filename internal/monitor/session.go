@@ -4,6 +4,7 @@ package monitor
 
 import (
 	"context"
+	"errors"
 	"math"
 	"slices"
 
@@ -22,6 +23,8 @@ type Session struct {
 	Budget uint64
 	// Traces get the steps in their windows.
 	Traces []*Trace
+	// Driver, if not nil, takes each step of the board. It returns nil once the run is over, and has said why.
+	Driver func() *rv.Commit
 	// Last is why the board last stopped.
 	Last Event
 
@@ -67,6 +70,8 @@ type Event struct {
 	board.Stop
 	// Spent is set if the budget ran out first.
 	Spent bool
+	// Over is set if the driver has ended the run.
+	Over bool
 
 	watchpoints []*point
 	pc          uint64 // of the instruction that set them off
@@ -77,13 +82,13 @@ func (e Event) IsFinal() bool { return e.Spent || e.Ended() || e.Stop == board.P
 
 // Resume runs up to n instructions. It does not stop at a breakpoint on the first.
 func (s *Session) Resume(ctx context.Context, n uint64) Event {
-	if s.Last.Ended() {
+	if s.Last.Ended() || s.Last.Over {
 		return s.Last
 	}
 	h, e := s.Board.Hart, Event{}
 	start := h.Steps
 	n = min(n, s.Budget)
-	for first := true; h.Steps-start < n && e.Stop == board.Running && e.watchpoints == nil; first = false {
+	for first := true; h.Steps-start < n && e.Stop == board.Running && e.watchpoints == nil && !e.Over; first = false {
 		switch unobserved := s.unobserved(); {
 		case ctx.Err() != nil:
 			e.Stop = board.Cancelled
@@ -107,10 +112,8 @@ func (s *Session) Resume(ctx context.Context, n uint64) Event {
 
 // unobserved returns the number of instructions before one that must be seen.
 func (s *Session) unobserved() uint64 {
-	for _, p := range s.points {
-		if !p.isBreakpoint() {
-			return 0
-		}
+	if s.Driver != nil || slices.ContainsFunc(s.points, func(p *point) bool { return !p.isBreakpoint() }) {
+		return 0
 	}
 	n, steps := uint64(Forever), s.Board.Hart.Steps
 	for _, t := range s.Traces {
@@ -123,7 +126,12 @@ func (s *Session) unobserved() uint64 {
 
 func (s *Session) step(ctx context.Context, e *Event) {
 	c, steps := &s.commit, s.Board.Hart.Steps
-	e.Stop = s.Board.Step(ctx, c)
+	if s.Driver == nil {
+		e.Stop = s.Board.Step(ctx, c)
+	} else if c = s.Driver(); c == nil {
+		e.Over = true
+		return
+	}
 	for _, t := range s.Traces {
 		if t.From <= steps && steps < t.To {
 			t.record(s.Board, c)
@@ -173,6 +181,9 @@ func (s *Session) plant() {
 
 // load replaces the board with that of a snapshot.
 func (s *Session) load(path string) error {
+	if s.Driver != nil {
+		return errors.New("the reference cannot follow a load; start again with -load")
+	}
 	b, err := board.Load(path, board.Spec{Hart: s.Board.Hart.Config()})
 	if err != nil {
 		return err
