@@ -8,7 +8,7 @@ import "unsafe"
 const (
 	PageBits = 12
 	PageSize = 1 << PageBits
-	Entries  = 1 << 14
+	Entries  = 1 << 15
 )
 
 // An Entry is a range of virtual addresses that lies in host memory. A range
