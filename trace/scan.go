@@ -2,9 +2,11 @@ package trace
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
+	"math/bits"
 	"strconv"
 )
 
@@ -83,21 +85,26 @@ func (s *scanner) word(w string) bool {
 func (s *scanner) atNumber() bool { return s.skip()-'0' < 10 }
 
 // number reads a decimal or hexadecimal number.
-func (s *scanner) number(limit uint64) (n uint64) {
-	s.skip()
-	text, i := s.text, s.at
-	for ; i < len(text) && text[i]-'0' < 10; i++ {
-		n = 10*n + uint64(text[i]-'0')
+func (s *scanner) number(limit uint64) uint64 {
+	// Take up to seven digits at once, since no processor predicts how many
+	// there are. The bytes past the line are harmless, as a newline comes first.
+	if s.skip(); cap(s.text)-s.at >= 8 {
+		const ones = 0x0101010101010101
+		digits := binary.LittleEndian.Uint64(s.text[s.at:s.at+8]) ^ '0'*ones
+		width := uint(bits.TrailingZeros64((digits|(digits+0x76*ones))&(0x80*ones))) &^ 7
+		if width-1 < 56 && byte(digits>>(width&63))|lower != 'x'^'0'|lower {
+			s.at += int(width / 8)
+			digits <<= (64 - width) & 63
+			digits = digits * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
+			digits = digits * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
+			return digits * (10000<<32 + 1) >> 32
+		}
 	}
-	if digits := i - s.at; digits == 0 || digits > 18 || n > limit || i < len(text) && text[i]|lower == 'x' {
-		return s.unusualNumber(limit)
-	}
-	s.at = i
-	return n
+	return s.longNumber(limit)
 }
 
-// unusualNumber is number for all but short decimal ones.
-func (s *scanner) unusualNumber(limit uint64) uint64 {
+// longNumber is number for all but short decimal ones, which are below any limit.
+func (s *scanner) longNumber(limit uint64) uint64 {
 	start, base, digits := s.at, 10, s.text[s.at:]
 	if len(digits) > 2 && digits[0] == '0' && digits[1]|lower == 'x' {
 		base, digits = 16, digits[2:]

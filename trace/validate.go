@@ -21,6 +21,7 @@ func (c *Checker) validate() (writes int, err error) {
 		return 0, t.errorf(MaxOps, "%w", errTooLong)
 	}
 	c.resetThreads()
+	var kinds [Final + 1]int
 	timed := len(t.Times) > 0 && !c.IgnoreTimes
 	for i := range t.Ops {
 		op := &t.Ops[i]
@@ -33,16 +34,14 @@ func (c *Checker) validate() (writes int, err error) {
 		if c.Model == POW && (op.Flags&^Overwrites != 0 || op.Kind == Fence && op.Orders != Full || op.Kind == ISB) {
 			return 0, t.errorf(i, "unsupported: POW has only plain accesses, atomics and sync")
 		}
-		if op.Kind.writes() {
-			writes++
-		}
+		kinds[op.Kind]++
 		if timed && op.Kind != Final {
 			if err := c.validateTime(i); err != nil {
 				return 0, err
 			}
 		}
 	}
-	return writes, c.validateDeps()
+	return kinds[Store] + kinds[Atomic], c.validateDeps()
 }
 
 func (c *Checker) validateTime(i int) error {

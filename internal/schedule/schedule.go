@@ -36,10 +36,11 @@ type Solver struct {
 	sections []section
 	holders  []int32 // by lock: the section that took it last
 
-	goals []Node  // all nodes, against their edges: those needed soonest are last
-	goal  int32   // the goals from this one on have run
-	order []Node  // the nodes that have run
-	stack []frame // each node on it waits for the next
+	goals []Node     // all nodes, against their edges: those needed soonest are last
+	waves [2][]int32 // room for setGoals
+	goal  int32      // the goals from this one on have run
+	order []Node     // the nodes that have run
+	stack []frame    // each node on it waits for the next
 
 	learner
 	cyclic bool // the edges alone have a cycle
@@ -125,27 +126,46 @@ func (s *Solver) Solve(ctx context.Context) (bool, error) {
 	return true, nil
 }
 
-// setGoals takes nodes off the end of the graph, layer by layer. It returns
-// false if a cycle stops that.
+// setGoals takes nodes off the end of the graph, as the edges that leave them
+// go. It returns false if a cycle stops that.
+//
+// It works on edges, a wave at a time, and writes each result before it knows
+// whether to keep it. So it has no branch that a processor cannot predict.
 func (s *Solver) setGoals() bool {
 	nodes, edges := s.nodes, s.edges
-	// The spare goal lets a node be written before it is known to be ready,
-	// which saves a branch that no processor predicts.
 	goals, count := room.For(s.goals, len(nodes)+1)[:len(nodes)+1], 0
 	for n := range nodes {
-		if goals[count] = Node(n); nodes[n].place == 0 {
-			count++
+		goals[count] = Node(n)
+		count += bit(nodes[n].place == 0)
+	}
+	wave, next := room.For(s.waves[0], len(nodes)+2), room.For(s.waves[1], len(nodes)+2)
+	for _, n := range goals[:count] {
+		if nodes[n].edges != None {
+			wave = append(wave, nodes[n].edges)
 		}
 	}
-	for i := 0; i < count; i++ {
-		for e := nodes[goals[i]].edges; e != None; e = edges[e].next {
-			from := edges[e].from
-			left := nodes[from].place - 1
-			if nodes[from].place, goals[count] = left, from; left == 0 {
-				count++
-			}
+	for len(wave) > 0 {
+		size := 0
+		next = next[:cap(next)]
+		for _, e := range wave {
+			edge := &edges[e]
+			from := &nodes[edge.from]
+			from.place--
+			free := bit(from.place == 0)
+			goals[count], next[size] = edge.from, edge.next
+			count, size = count+free, size+bit(edge.next != None)
+			next[size] = from.edges
+			size += free & bit(from.edges != None)
 		}
+		wave, next = next[:size], wave
 	}
-	s.goals = goals[:count]
+	s.goals, s.waves = goals[:count], [2][]int32{wave, next}
 	return count == len(nodes)
+}
+
+func bit(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
 }
