@@ -103,11 +103,12 @@ type Kind struct {
 }
 
 // A Role says how much a kind wants to lead. Of two sides, the higher leads, or else the device.
-type Role uint8
+type Role int8
 
 // The roles. With any but MustLead, a core that is opened to follow must be a Follower.
 const (
-	Either Role = iota
+	MustFollow Role = iota - 1
+	Either
 	PrefersToLead
 	MustLead
 )

@@ -75,6 +75,8 @@ type Record struct {
 	// hold more. Any CSR that is here is compared, whatever Shows says.
 	Regs []Reg
 	CSRs []CSR
+	// Found holds registers that the step is the first to use, with what they have held since reset.
+	Found []Reg
 }
 
 // An Access is a load or a store, at a virtual address.
@@ -96,7 +98,7 @@ type CSR struct {
 }
 
 // Reset empties a record, and keeps its room.
-func (r *Record) Reset() { *r = Record{Regs: r.Regs[:0], CSRs: r.CSRs[:0]} }
+func (r *Record) Reset() { *r = Record{Regs: r.Regs[:0], CSRs: r.CSRs[:0], Found: r.Found[:0]} }
 
 // StepCSRs holds those that an instruction can change without naming them, or by another name.
 var StepCSRs = []riscv.CSR{

@@ -107,6 +107,10 @@ func (s *shadow) next() (r *Record, err error) {
 
 // follow takes the step of a record, and leaves in diffs what no rule explains.
 func (s *shadow) follow(r *Record) {
+	for _, reg := range r.Found {
+		s.hart.SetReg(reg.Number, reg.Value)
+		s.regs[reg.Number], s.before.Regs[reg.Number] = reg.Value, s.hart.Regs[reg.Number]
+	}
 	s.mark()
 	s.note(r)
 	if r.Trapped && r.Shows.Has(Causes) && r.Cause.IsInterrupt() {

@@ -9,7 +9,7 @@ import (
 // AArch64 is Armv8.0 with no extension.
 var AArch64 = &Machine{
 	Name: "aarch64", Set: arm64.Set{}, WordSize: 8, SP: arm64.SP, link: arm64.LR,
-	CArgs: []Reg{0, 1, 2},
+	CArgs: []Reg{0, 1, 2, 3},
 	args:  [...]Reg{0, 1, 2}, self: 28,
 	variables:  []Reg{19, 20, 21, 22, 23, 24, 25, 26, 27, 9, 10, 11, 12, 13},
 	stable:     9,

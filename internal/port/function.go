@@ -108,6 +108,13 @@ func (b *Builder) CallAddress(function Expr, args ...Expr) Expr {
 // first five variables.
 func (b *Builder) CallC(function Expr, args ...Expr) Expr {
 	b.preserveUnstable()
+	// No temporary may lie in a register that an argument is about to take.
+	defer b.release(b.taken)
+	for i, r := range b.pool {
+		if slices.Contains(b.Machine.CArgs, r) {
+			b.taken = max(b.taken, i+1)
+		}
+	}
 	return b.callIndirect(b.Machine.CArgs, function, args)
 }
 

@@ -17,7 +17,7 @@ var (
 func newRISCV(wordSize int) *Machine {
 	return &Machine{
 		Name: fmt.Sprint("riscv", 8*wordSize), Set: riscv.Set{}, WordSize: wordSize, SP: riscv.SP, link: riscv.RA,
-		CArgs: []Reg{10, 11, 12},
+		CArgs: []Reg{10, 11, 12, 13},
 		args:  [...]Reg{10, 11, 12}, self: 27,
 		variables:  []Reg{8, 9, 18, 19, 20, 21, 22, 23, 24, 25, 26, 28, 29, 30},
 		stable:     11,

@@ -10,7 +10,7 @@ import (
 // three argument registers as scratch.
 var X86_64 = &Machine{
 	Name: "x86_64", Set: x86.ATT{}, WordSize: 8, SP: x86.SP, link: isa.NoReg,
-	CArgs: []Reg{x86.DI, x86.SI, x86.DX},
+	CArgs: []Reg{x86.DI, x86.SI, x86.DX, x86.CX},
 	args:  [...]Reg{x86.AX, x86.CX, x86.DX}, self: x86.R15,
 	variables: []Reg{x86.BX, x86.BP, x86.R12, x86.R13, x86.R14, x86.SI, x86.DI, x86.R8, x86.R9, x86.R10, x86.R11},
 	stable:    5,

@@ -1,0 +1,175 @@
+// Package library makes a core of a DiffTest shared library, such as NEMU's.
+package library
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/concord-verify/concord/internal/difftest"
+	"github.com/concord-verify/concord/internal/difftest/loader"
+	"github.com/concord-verify/concord/internal/isa"
+	"github.com/concord-verify/concord/internal/isa/riscv"
+	"github.com/concord-verify/concord/internal/lockstep"
+)
+
+// Kind is a library. It has no devices, so it follows the other side.
+var Kind = &lockstep.Kind{Name: "so", Arg: "PATH", Role: lockstep.MustFollow, Open: open}
+
+const nop = "\x13\x00\x00\x00"
+
+// functions holds those of a library.
+type functions struct {
+	init, memcpy, regcpy, exec, interrupt loader.Function
+	setRAMSize, loadFlash                 loader.Function // it may lack these
+}
+
+func open(ctx context.Context, spec lockstep.Spec) (lockstep.Core, error) {
+	c := &core{ctx: ctx, spec: spec, name: filepath.Base(spec.Arg)}
+	if spec.Leads {
+		return nil, fmt.Errorf("%s cannot lead, as a library has no devices; compare it with builtin, qemu or a log", c.name)
+	} else if spec.Program != "" {
+		return nil, errors.New("so:PATH takes no other binary")
+	}
+	for _, arg := range spec.Args {
+		name, ok := strings.CutPrefix(arg, "layout=")
+		if !ok {
+			return nil, fmt.Errorf("a library takes no argument %q; there is only layout=NAME", arg)
+		}
+		var err error
+		if c.layout, err = difftest.ParseLayout(name); err != nil {
+			return nil, err
+		}
+	}
+	defer c.Close() // the trial leaves its marks, so each run has a process of its own
+	if err := c.load(); err != nil {
+		return nil, err
+	}
+	if err := c.findLayout(); err != nil {
+		return nil, err
+	}
+	if err := c.tryLayout(); err != nil {
+		return nil, err
+	}
+	// Many libraries copy memory only one way.
+	var word [4]byte
+	c.showsMemory = c.ReadMemory(spec.Map.RAM.Base, word[:]) == nil && string(word[:]) == nop
+	return c, ctx.Err()
+}
+
+// load starts a process with the library, and adds the calls that initialise it to the batch.
+func (c *core) load() (err error) {
+	const usualPort = 1234
+	if c.library, err = loader.Open(c.ctx, c.spec.Arg, c.spec.Patience); err != nil {
+		return err
+	}
+	var missing []string
+	find := func(name string, needed bool) loader.Function {
+		f, failure := c.library.Find("difftest_" + name)
+		if err = cmp.Or(err, failure); f == 0 && needed {
+			missing = append(missing, "difftest_"+name)
+		}
+		return f
+	}
+	c.functions = functions{
+		find("init", true), find("memcpy", true), find("regcpy", true), find("exec", true), find("raise_intr", true),
+		find("set_ramsize", false), find("load_flash_v2", false),
+	}
+	if err == nil && len(missing) > 0 {
+		err = fmt.Errorf("%s is no DiffTest library: it lacks %s", c.spec.Arg, strings.Join(missing, ", "))
+	}
+	if c.setRAMSize != 0 {
+		c.library.Call(c.setRAMSize, c.spec.Map.RAM.Size)
+	}
+	c.library.Call(c.init, usualPort)
+	return err
+}
+
+// findLayout measures the register block, by what it overwrites of two patterns.
+func (c *core) findLayout() error {
+	const room = 1 << 20
+	size := 0
+	for _, pattern := range []byte{0x55, 0xaa} {
+		buffer := c.library.Buffer()[:room]
+		copy(buffer, bytes.Repeat([]byte{pattern}, room))
+		c.library.Call(c.regcpy, c.library.Address(0), difftest.FromLibrary)
+		if _, err := c.library.Run(); err != nil {
+			return err
+		}
+		for end := room; end > size; end-- {
+			if buffer[end-1] != pattern {
+				size = end
+			}
+		}
+	}
+	if c.layout == nil {
+		c.layout = difftest.OfSize(size)
+	}
+	switch l := c.layout; {
+	case l == nil:
+		return fmt.Errorf("%s has a register block of %d bytes, which fits no layout; give layout=NAME+CSR... in -dut-args or -ref-args; the names are %s",
+			c.name, size, difftest.Names())
+	case l.Size != size:
+		return fmt.Errorf("wrong layout: %s has a register block of %d bytes, but the layout %s has %d", c.name, size, l.Name, l.Size)
+	case l.XLEN != c.spec.ISA.XLEN:
+		return fmt.Errorf("%s has the layout %s, which is for RV%d, but the machine is RV%d", c.name, l.Name, l.XLEN, c.spec.ISA.XLEN)
+	}
+	return nil
+}
+
+// tryLayout checks that the pc is where the layout has it, with one nop.
+func (c *core) tryLayout() error {
+	l, pc := c.layout, c.spec.Map.RAM.Base
+	block := c.library.Buffer()[:l.Size]
+	l.Put(block, l.PC, pc)
+	c.library.Call(c.regcpy, c.library.Address(0), difftest.ToLibrary)
+	if err := c.write(pc, []byte(nop)); err != nil {
+		return err
+	}
+	c.library.Call(c.exec, 1)
+	c.library.Call(c.regcpy, c.library.Address(0), difftest.FromLibrary)
+	_, err := c.library.Run()
+	if err == nil && l.Get(block, l.PC) != pc+4 {
+		err = fmt.Errorf("its pc is then %#x", l.Get(block, l.PC))
+	}
+	if err != nil {
+		return fmt.Errorf("wrong layout or memory map: with the layout %s, %s cannot run a nop at %#x: %w", l.Name, c.name, pc, err)
+	}
+	return nil
+}
+
+func (c *core) Traits() lockstep.Traits {
+	l := c.layout
+	t := lockstep.Traits{Title: c.name, Profile: l.Profile, Shows: c.shows()}
+	if c.showsMemory {
+		t.Inspects = lockstep.Memory
+	}
+	for _, slot := range l.CSRs {
+		t.CSRs = append(t.CSRs, slot.CSR)
+	}
+	if !l.Floats && l.Mode != 0 {
+		t.Lacks = []isa.Extension{riscv.F, riscv.D}
+	}
+	if t.Notes = []string{c.name + " has the layout " + l.Name}; l.Unknown != "" {
+		t.Notes[0] += ", whose state of " + l.Unknown + " is not compared"
+	}
+	return t
+}
+
+func (c *core) shows() lockstep.Fields {
+	fields := lockstep.NextPC | lockstep.Registers
+	if c.layout.Floats {
+		fields |= lockstep.Floats
+	}
+	if c.layout.Mode != 0 {
+		fields |= lockstep.NextMode
+	}
+	if len(c.layout.CSRs) > 0 {
+		fields |= lockstep.CSRs
+	}
+	return fields
+}
