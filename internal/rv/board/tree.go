@@ -28,8 +28,15 @@ var bindings = map[Kind][]string{
 
 func nodeName(p Placement) string { return fmt.Sprintf("%s@%x", bindings[p.Kind][0], p.Base) }
 
+// Describe returns the device tree from which another simulator builds this machine, given its own ISA string.
+func (b *Board) Describe(isa string) []byte { return b.describeAs(isa, "", Range{}) }
+
 // describe returns the board's device tree.
 func (b *Board) describe(commandLine string, initrd Range) []byte {
+	return b.describeAs(b.Hart.Config().ISA.String(), commandLine, initrd)
+}
+
+func (b *Board) describeAs(isa, commandLine string, initrd Range) []byte {
 	t := new(tree)
 	wideCells := func() {
 		t.cells("#address-cells", 2)
@@ -48,7 +55,7 @@ func (b *Board) describe(commandLine string, initrd Range) []byte {
 			t.cells("#address-cells", 1)
 			t.cells("#size-cells", 0)
 			t.cells("timebase-frequency", uint32(b.Map.Timebase))
-			t.node("cpu@0", func() { describeHart(t, b.Hart.Config()) })
+			t.node("cpu@0", func() { describeHart(t, b.Hart.Config(), isa) })
 		})
 		if _, ok := b.Map.Find(Finisher); ok {
 			describeSwitch(t, "poweroff", device.FinisherPass)
@@ -86,19 +93,19 @@ func (b *Board) describeChoices(t *tree, commandLine string, initrd Range) {
 	t.texts("rng-seed", strings.Repeat("concord ", 4))
 }
 
-func describeHart(t *tree, config rv.Config) {
+func describeHart(t *tree, config rv.Config, isa string) {
 	t.texts("device_type", "cpu")
 	t.cells("reg", 0)
 	t.texts("status", "okay")
 	t.texts("compatible", "riscv")
-	isa := config.ISA.String()
+	t.cells("riscv,pmpregions", uint32(config.PMPEntries))
+	t.cells("riscv,pmpgranularity", uint32(config.PMPGrain))
 	t.texts("riscv,isa", isa)
 	names := strings.Split(isa[len("rv64"):], "_")
 	t.texts("riscv,isa-base", isa[:len("rv64i")])
 	t.texts("riscv,isa-extensions", append(strings.Split(names[0], ""), names[1:]...)...)
 	switch {
 	case config.Paging == 0:
-		t.texts("mmu-type", "riscv,none")
 	case config.ISA.XLEN == 32:
 		t.texts("mmu-type", "riscv,sv32")
 	default:
