@@ -14,6 +14,7 @@ func (a *app) commands() []*cli.Command {
 		a.axeCommand(),
 		a.emuCommand(),
 		a.diffCommand(),
+		a.fuzzCommand(),
 		a.libCommand(),
 		a.targetsCommand(),
 	}

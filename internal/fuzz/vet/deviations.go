@@ -1,0 +1,5 @@
+package vet
+
+func deviations() []*Hazard {
+	return nil
+}
