@@ -60,7 +60,7 @@ func machine(rng *rand.Rand, m Model, ops int) tracegen.Config {
 	return tracegen.Config{
 		Model: m, Ops: ops, Threads: pick(rng, 2, 4, 8, 32), Addresses: pick(rng, 2, 8, 32, 300), Seed: rng.Uint64(),
 		Window: pick(rng, 1, 8, 32), Fences: pick(rng, 0, 3, 20), Atomics: pick(rng, 0, 5, 50),
-		Annotated: m != POW && flip(), Times: flip(), Coherence: flip() && flip(), ByThread: flip(), Uneven: flip(),
+		Annotated: m != POW && flip(), Times: flip(), Coherence: rng.IntN(4) == 0, ByThread: flip(), Uneven: flip(),
 	}
 }
 

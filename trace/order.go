@@ -18,7 +18,7 @@ type event struct {
 // placeOps adds the edges of each operation.
 func (c *Checker) placeOps() {
 	t := c.trace
-	c.cellTable.reset(min(len(t.Ops), 256))
+	c.cellTable.reset(min(len(t.Ops), 16*len(c.addresses)))
 	c.cells, c.halves, c.fences = c.cells[:0], c.halves[:0], c.fences[:0]
 	if len(t.Deps) > 0 {
 		c.results = room.For(c.results, len(t.Ops))[:len(t.Ops)]
@@ -165,7 +165,7 @@ func (c *Checker) keep(e *event, reads, writes bool) {
 		if c.Model.readsFirst() {
 			e.reads, e.readGate = e.reads[:0], none
 		} else if c.Model == WMO {
-			c.edge(e.cell.read, e.node, ordered, e.op)
+			c.edge(e.unfenced(e.cell.read), e.node, ordered, e.op)
 			e.cell.read = e.node
 		}
 		if e.flags&NoReturn == 0 || c.Model != Armv8 {
@@ -196,108 +196,6 @@ func (c *Checker) annotate(e *event) {
 		c.edge(c.gather(e, &e.writes), e.node, ordered, e.op)
 		if strong {
 			e.release = e.node
-		}
-	}
-}
-
-// gather returns a node that follows those of a list, which it then stands for.
-func (c *Checker) gather(e *event, list *[]node) node {
-	if len(*list) == 0 {
-		return none
-	}
-	if len(*list) > 1 {
-		hub := c.graph.Node()
-		for _, n := range *list {
-			c.edge(n, hub, ordered, e.op)
-		}
-		*list = append((*list)[:0], hub)
-	}
-	return (*list)[0]
-}
-
-// raise makes a gate follow one more node.
-func (c *Checker) raise(e *event, gate *node, n node, l link) {
-	if n != none && n != *gate {
-		hub := c.graph.Node()
-		c.edge(*gate, hub, ordered, e.op)
-		c.edge(n, hub, l, e.op)
-		*gate = hub
-	}
-}
-
-// fence places a Fence or an ISB.
-func (c *Checker) fence(e *event, op *Op) {
-	switch {
-	case c.Model == SC:
-	case op.Kind == ISB:
-		if c.Model == Armv8 {
-			c.raise(e, &e.readGate, e.undecided, fenced)
-		}
-	case op.Orders == Full:
-		c.fullFence(e)
-	default:
-		order := func(pair Orders, earlier *[]node, later *node) {
-			if op.Orders&pair != 0 {
-				c.raise(e, later, c.gather(e, earlier), fenced)
-			}
-		}
-		order(ReadRead, &e.reads, &e.readGate)
-		order(ReadWrite, &e.reads, &e.writeGate)
-		order(WriteRead, &e.writes, &e.readGate)
-		order(WriteWrite, &e.writes, &e.writeGate)
-	}
-}
-
-// fullFence makes a fence stand for all that its thread has done.
-func (c *Checker) fullFence(e *event) {
-	if c.Model == POW {
-		c.publish(e)
-	}
-	c.edge(e.gate, e.node, ordered, e.op)
-	for _, list := range [...][]node{e.reads, e.writes} {
-		for _, n := range list {
-			if n != e.gate {
-				c.edge(n, e.node, ordered, e.op)
-			}
-		}
-	}
-	e.reads, e.writes, e.inFlight = e.reads[:0], e.writes[:0], e.inFlight[:0]
-	e.gate, e.readGate, e.writeGate, e.lastWrite, e.lastWriteGate = e.node, none, none, none, none
-}
-
-// branch makes writes from an event on wait for the branches before it.
-func (c *Checker) branch(e *event) {
-	for _, d := range e.deps {
-		if d.Kind == Ctrl {
-			c.speculate(e, c.results[d.From])
-		}
-	}
-}
-
-// speculate holds back later writes, and what follows an ISB, for a result.
-func (c *Checker) speculate(e *event, result node) {
-	c.raise(e, &e.writeGate, result, depends)
-	if c.Model == Armv8 {
-		c.raise(e, &e.undecided, result, depends)
-	}
-}
-
-// depend orders an access after the results that its address and data need.
-// First is its read, if it is split.
-func (c *Checker) depend(e *event, first node) {
-	for _, d := range e.deps {
-		result := c.results[d.From]
-		switch d.Kind {
-		case Ctrl:
-			continue
-		case Addr:
-			c.edge(result, first, depends, e.op)
-			c.speculate(e, result)
-		case Data:
-			c.edge(result, e.node, depends, e.op)
-		}
-		if e.cell.write == e.node && e.cell.forward != e.node {
-			c.raise(e, &e.cell.forward, result, depends)
 		}
 	}
 }

@@ -19,14 +19,14 @@ func (c *Checker) accessPOW(e *event, kind Kind) {
 	}
 	c.edge(e.gate, c.values[first].end, guards, e.op)
 	c.edge(e.gate, e.node, ordered, e.op)
-	c.edge(e.cell.read, e.node, ordered, e.op)
+	c.edge(e.unfenced(e.cell.read), e.node, ordered, e.op)
 	if kind != Store {
 		c.edge(c.values[first].store, e.node, readsFrom, e.op)
 		c.observe(e.cell, e.op, first, false)
 		e.cell.read = e.node
 	}
 	if kind != Load {
-		c.edge(e.cell.write, e.node, ordered, e.op)
+		c.edge(e.unfenced(e.cell.write), e.node, ordered, e.op)
 		c.observe(e.cell, e.op, v, true)
 		e.cell.write = e.node
 	}

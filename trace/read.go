@@ -105,8 +105,12 @@ func (r *Reader) grow(t *Trace, start int64) {
 	}
 	size := 4*n + 64
 	if n >= 1000 && r.unread > 0 {
-		size = max(2*n, int(min(int64(n)+r.unread/((start-r.unread)/int64(n)), MaxOps)))
+		size = 16 * n
+		if rest := r.unread / ((start - r.unread) / int64(n)); rest < 256*int64(n) {
+			size = n + max(n, int(rest))
+		}
 	}
+	size = min(size, MaxOps)
 	t.Ops, t.Lines = append(room.For([]Op{}, size), t.Ops...), append(room.For([]int32{}, size), t.Lines...)
 	if len(t.Times) > 0 {
 		t.Times = append(room.For([]Time{}, size), t.Times...)

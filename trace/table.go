@@ -30,7 +30,8 @@ func (t *table) reset(n int) {
 
 func (t *table) resize(n int) {
 	size := bits.Len(uint(2*n + 15))
-	t.slots, t.shift = room.Filled(t.slots, 1<<size, 0), uint(64-size)
+	t.slots, t.shift = room.For(t.slots, 1<<size)[:1<<size], uint(64-size)
+	clear(t.slots)
 	for i, k := range t.keys {
 		slot, tag := t.slot(k)
 		*slot = tag | uint32(i+1)

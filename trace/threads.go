@@ -28,6 +28,7 @@ type thread struct {
 	reads, writes []node
 
 	lastWrite, lastWriteGate node // under TSO: the last write, and the gate that it followed
+	fence                    node // the last full one
 	release                  node // the last that a later acquire may not pass
 	undecided                node // follows the loads that a branch or an address has waited for
 	exclusive                node // the last exclusive load
@@ -71,7 +72,7 @@ func (p *program) threadNumber(id uint32) int32 {
 		t := &p.threads[n]
 		*t = thread{
 			gate: none, readGate: none, writeGate: none, lastWrite: none, lastWriteGate: none,
-			release: none, undecided: none, exclusive: none, began: NoTime,
+			fence: none, release: none, undecided: none, exclusive: none, began: NoTime,
 			reads: t.reads[:0], writes: t.writes[:0], reserved: t.reserved[:0], inFlight: t.inFlight[:0], unpublished: t.unpublished[:0],
 		}
 	}
@@ -81,6 +82,14 @@ func (p *program) threadNumber(id uint32) int32 {
 func (p *program) thread(id uint32) *thread {
 	n := p.threadNumber(id)
 	return &p.threads[n]
+}
+
+// unfenced returns the node of an earlier access, unless a fence has come since.
+func (t *thread) unfenced(access node) node {
+	if access < t.fence {
+		return none
+	}
+	return access
 }
 
 // cell returns the cell of an access.

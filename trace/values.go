@@ -60,9 +60,10 @@ const cached, prefetched = 20_000, 64
 // match finds the store behind each value, and what it is known to follow.
 func (c *Checker) match(writes int) error {
 	t := c.trace
-	c.addressTable.reset(min(len(t.Ops), 64))
-	c.valueTable.reset(writes + min(len(t.Ops), 64))
-	c.addresses, c.values = c.addresses[:0], room.For(c.values, writes+min(len(t.Ops), 1<<16))
+	addresses := min(len(t.Ops), 500) // a guess
+	c.addressTable.reset(addresses)
+	c.valueTable.reset(writes + addresses)
+	c.addresses, c.values = c.addresses[:0], room.For(c.values, writes+len(t.Ops))
 	c.valueOf = room.For(c.valueOf, len(t.Ops))[:len(t.Ops)]
 	for i := range t.Ops {
 		if i%prefetched == 0 && len(t.Ops) > cached {
@@ -202,106 +203,5 @@ func (c *Checker) chain() {
 			}
 			v = path[i]
 		}
-	}
-}
-
-// placeValues starts the graph with the life of each value, and makes the
-// chains of an address take turns.
-func (c *Checker) placeValues() {
-	ops, chains := c.trace.Ops, 0
-	for _, a := range c.addresses {
-		chains += int(a.chains)
-	}
-	c.graph.Reset(len(ops), len(c.addresses), 3*len(ops)+2*len(c.values), 8*len(ops), chains)
-	for id := range c.values {
-		// Under POW a value takes effect when a fence has brought it to all threads.
-		v := &c.values[id]
-		if v.start = v.store; c.Model == POW && v.store != none {
-			v.start = c.graph.Node()
-		}
-	}
-	for id := range c.values {
-		// Where it can, a value ends at a node that is there anyway: the next
-		// store, its only load if that must follow its store, or that store.
-		v := &c.values[id]
-		switch {
-		case v.next != none:
-			v.end = c.values[v.next].start
-			c.edge(v.start, v.end, overwritten, v.store)
-		case v.end == manyLoads || v.store == none || c.Model == POW || v.end != none && ops[v.end].Thread == ops[v.store].Thread:
-			v.end = c.graph.Node()
-			c.edge(v.start, v.end, overwritten, v.store)
-		case v.end == none:
-			v.end = v.start
-		}
-		if v.next == none {
-			c.closeChain(v)
-		}
-	}
-	for id := range c.values {
-		if v := &c.values[id]; v.prev == none {
-			c.placeBeforeFinal(int32(id))
-		}
-	}
-}
-
-// closeChain ends a chain with its last value.
-func (c *Checker) closeChain(v *value) {
-	head := &c.values[v.head]
-	if head.last = v.end; head.store != none && c.addresses[v.address].chains > 2 {
-		c.graph.Section(v.address, head.start, head.last)
-	}
-}
-
-// placeBeforeFinal puts a chain before the final value of its address.
-func (c *Checker) placeBeforeFinal(head int32) {
-	v := &c.values[head]
-	final := c.addresses[v.address].final
-	if final == none {
-		return
-	}
-	last := &c.values[c.valueOf[final]]
-	later := v
-	switch {
-	case last.head != head && c.values[last.head].store != none:
-		c.edge(v.last, c.values[last.head].start, observed, final)
-		return
-	case last.head == head && last.next == none:
-		return
-	case last.head == head:
-		later = &c.values[last.next]
-	}
-	c.fault(Step{Op: int(final), Relation: FromRead}, Step{Op: int(later.store), Relation: BeforeEnd})
-}
-
-// observe notes that an operation saw or wrote a value, which cannot be older
-// than the last that its thread met there.
-func (c *Checker) observe(cell *cell, i, id int32, wrote bool) {
-	v, last := &c.values[id], &c.values[cell.value]
-	switch head := &c.values[v.head]; {
-	case v.head == last.head && (v.rank > last.rank || v.rank == last.rank && !wrote):
-	case v.head != last.head && head.store != none:
-		c.edge(c.values[last.head].last, head.start, observed, i)
-	default:
-		c.faultBackward(cell.access, i, last.store, wrote)
-	}
-	cell.value, cell.access = id, i
-}
-
-// faultBackward notes that access i went back on the store that an earlier
-// access saw or was.
-func (c *Checker) faultBackward(earlier, i, store int32, wrote bool) {
-	first, second := Step{Op: int(earlier), Relation: ProgramOrder}, Step{Op: int(i), Relation: FromRead}
-	if wrote {
-		second.Relation = Coherence
-	}
-	switch store {
-	case i:
-		second.Relation = ReadsFrom
-		c.fault(first, second)
-	case earlier:
-		c.fault(first, second)
-	default:
-		c.fault(first, second, Step{Op: int(store), Relation: ReadsFrom})
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime/debug"
 	"strings"
 	"time"
 
@@ -61,8 +60,6 @@ func (c *traceChecker) run(ctx context.Context, paths []string) error {
 			return fmt.Errorf("-shrink would replace the input %s", path)
 		}
 	}
-	// Nearly all of the heap is the trace and its graph, which stay.
-	debug.SetGCPercent(400)
 	for _, path := range paths {
 		if err := c.file(ctx, path); err != nil && ctx.Err() == nil {
 			c.fail(err)
