@@ -12,6 +12,8 @@ type Config struct {
 	Fault Fault
 	// Interpret turns the JIT off.
 	Interpret bool
+	// Traced allows Trace. It needs Interpret, and slows Run.
+	Traced bool
 	// Eager translates code before it is hot, which suits tests of the engines.
 	Eager bool
 }

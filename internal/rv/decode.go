@@ -37,6 +37,10 @@ const (
 	opGeneral               // imm indexes decoded.general
 	opNothing
 	opNeedFloats
+	opNote // these are for Trace
+	opNoteFloat
+	opNoteJump
+	opNoteStore // dst is the size
 	opAddress
 	opJump
 	opJumpTo
@@ -148,6 +152,9 @@ func (h *Hart) appendOps(d *decoded, in *ir.Instr, at quickOp) bool {
 			q.imm += int32(at.offset)
 		}
 		d.ops = append(d.ops, q)
+	}
+	if h.config.Traced {
+		d.note(in)
 	}
 	return true
 }

@@ -17,6 +17,8 @@ type quickState struct {
 	page          *codePage
 	base          uint64 // the page's virtual address
 	budget        int64
+	fcsr          uint64 // at the start of a trace
+	effects       [LongestTrace]Effect
 }
 
 // interpret runs until the limit, or until an instruction needs Step. It
@@ -189,6 +191,20 @@ enter:
 			}
 		case opStore64:
 			if !quickStore[uint64](h, op, a+imm, 3) {
+				goto step
+			}
+
+		case opNote:
+			q.effect(op, op.dst, r[op.dst])
+		case opNoteFloat:
+			if q.effect(op, op.dst, r[op.dst]); h.CSRs[riscv.Fcsr] != q.fcsr {
+				q.budget, h.PC = q.budget+int64(op.left)-1, (q.base+uint64(op.offset)+uint64(op.length))&h.mask
+				return false
+			}
+		case opNoteJump:
+			q.effect(op, op.dst, h.extend(q.base+uint64(op.offset)+uint64(op.length)))
+		case opNoteStore:
+			if !h.noteStore(op, a+imm) {
 				goto step
 			}
 
