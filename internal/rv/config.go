@@ -28,6 +28,8 @@ type Choices struct {
 	MisalignedTraps bool `json:"misalignedTraps"`
 	// AccessedTraps raises a page fault where the A or D bit would be set.
 	AccessedTraps bool `json:"accessedTraps"`
+	// IllegalGivesZero leaves 0 in mtval or stval, in place of an illegal instruction.
+	IllegalGivesZero bool `json:"illegalGivesZero,omitempty"`
 	// PMPEntries is from 0 to 64. With none, every access is allowed.
 	PMPEntries int `json:"pmpEntries"`
 	// PMPGrain is the smallest region in bytes: a power of two, from 4 up.

@@ -29,6 +29,9 @@ func (h *Hart) raise(cause Cause, value uint64, why Reason) bool {
 }
 
 func (h *Hart) illegal(why Reason) bool {
+	if h.config.IllegalGivesZero {
+		return h.raise(IllegalInstruction, 0, why)
+	}
 	return h.raise(IllegalInstruction, uint64(h.commit.Word), why)
 }
 

@@ -23,3 +23,16 @@ func TestOnMarkComesBeforeTheWrite(t *testing.T) {
 		t.Errorf("got %#x", seen)
 	}
 }
+
+func TestIllegalGivesZero(t *testing.T) {
+	const illegal = 0xffffffff
+	for zero, want := range map[bool]uint64{false: illegal, true: 0} {
+		config := Config{ISA: riscv.Everything(64), Choices: DefaultChoices()}
+		config.IllegalGivesZero = zero
+		h := stepping.start(t, config, 1<<20)
+		write32(h, ramBase, illegal)
+		if h.Run(1); h.CSRs[riscv.Mtval] != want {
+			t.Errorf("mtval is %#x, want %#x", h.CSRs[riscv.Mtval], want)
+		}
+	}
+}
