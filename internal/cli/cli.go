@@ -49,14 +49,14 @@ func Main(args []string) Status {
 	context.AfterFunc(ctx, stop) // a second signal ends the program at once
 
 	a := &app{args: args, stdout: bufio.NewWriterSize(os.Stdout, 64<<10), stderr: os.Stderr}
+	line := slices.Concat(links[strings.TrimSuffix(filepath.Base(args[0]), ".exe")], args[1:])
 	root := &cli.Command{
 		Name: "concord", Usage: "find ordering and instruction bugs in processors", Version: version(),
-		Commands: a.commands(), Writer: a.stdout, ErrWriter: a.stderr, Action: needsCommand,
+		Commands: a.commandsFor(line), Writer: a.stdout, ErrWriter: a.stderr, Action: needsCommand,
 		ExitErrHandler: func(context.Context, *cli.Command, error) {},
 	}
 	adapt(root)
-	command := links[strings.TrimSuffix(filepath.Base(args[0]), ".exe")]
-	if err := root.Run(ctx, slices.Concat([]string{"concord"}, command, args[1:])); errors.Is(err, context.Canceled) {
+	if err := root.Run(ctx, append([]string{"concord"}, line...)); errors.Is(err, context.Canceled) {
 		a.fail(errors.New("interrupted"))
 	} else if err != nil {
 		a.fail(err)

@@ -3,21 +3,36 @@ package cli
 import "github.com/urfave/cli/v3"
 
 // commands lists the commands in the order of the help.
-func (a *app) commands() []*cli.Command {
-	return []*cli.Command{
-		a.runCommand(),
-		a.modelCommand(),
-		a.genCommand(),
-		a.compareCommand(),
-		a.mergeCommand(),
-		a.checkCommand(),
-		a.axeCommand(),
-		a.emuCommand(),
-		a.diffCommand(),
-		a.fuzzCommand(),
-		a.libCommand(),
-		a.targetsCommand(),
+var commands = []struct {
+	name  string
+	build func(*app) *cli.Command
+}{
+	{"run", (*app).runCommand},
+	{"model", (*app).modelCommand},
+	{"gen", (*app).genCommand},
+	{"compare", (*app).compareCommand},
+	{"merge", (*app).mergeCommand},
+	{"check", (*app).checkCommand},
+	{"axe", (*app).axeCommand},
+	{"emu", (*app).emuCommand},
+	{"diff", (*app).diffCommand},
+	{"fuzz", (*app).fuzzCommand},
+	{"lib", (*app).libCommand},
+	{"targets", (*app).targetsCommand},
+}
+
+// commandsFor returns the command that arguments name, since building all
+// takes as long as a small job does. If they name none, it returns all.
+func (a *app) commandsFor(args []string) (all []*cli.Command) {
+	for _, c := range commands {
+		if len(args) > 0 && args[0] == c.name {
+			return []*cli.Command{c.build(a)}
+		}
 	}
+	for _, c := range commands {
+		all = append(all, c.build(a))
+	}
+	return all
 }
 
 // links maps the names of other tools to the command that a link of that name runs.
