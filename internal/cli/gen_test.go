@@ -25,7 +25,7 @@ type invocation struct {
 func invoke(t *testing.T, args ...string) invocation {
 	var stdout, stderr strings.Builder
 	a := &app{args: append([]string{"concord"}, args...), stdout: bufio.NewWriter(&stdout), stderr: &stderr}
-	root := &cli.Command{Commands: a.commands(), Writer: a.stdout, ErrWriter: a.stderr}
+	root := &cli.Command{Commands: a.commandsFor(nil), Writer: a.stdout, ErrWriter: a.stderr}
 	adapt(root)
 	if err := root.Run(t.Context(), a.args); err != nil {
 		a.fail(err)
