@@ -18,10 +18,7 @@ import (
 // MaxLine is the length in bytes of the longest line that a Reader accepts.
 const MaxLine = 64 << 10
 
-var (
-	errTooLong = fmt.Errorf("the trace is longer than the limit of %d operations", MaxOps)
-	errCut     = errors.New("the input ends in mid-line; if the line is whole, end it with a newline")
-)
+var errTooLong = fmt.Errorf("the trace is longer than the limit of %d operations", MaxOps)
 
 // A Reader reads one trace after another. It reads no further than the line
 // that ends a trace, so the writer of a pipe can wait for each verdict.
@@ -71,7 +68,7 @@ func (r *Reader) Read(t *Trace) error {
 				return first
 			}
 			if s.at = 0; r.done {
-				s.err = errCut
+				s.err = cutError(text)
 			} else if first == nil && !s.atEnd() {
 				r.grow(t, start)
 				r.parse(&s, t)
@@ -94,6 +91,14 @@ func (r *Reader) Read(t *Trace) error {
 		return io.EOF
 	}
 	return first
+}
+
+// cutError returns the error for a last line that has no newline.
+func cutError(text []byte) error {
+	if bytes.ContainsRune(bytes.TrimSpace(text), '\r') {
+		return errors.New("the lines end in CR alone; end them in LF or CRLF")
+	}
+	return errors.New("the input ends in mid-line; if the line is whole, end it with a newline")
 }
 
 // grow makes room for an operation. A long trace is likely to fill its file,

@@ -67,6 +67,7 @@ func TestReadsFilesAsEditorsSaveThem(t *testing.T) {
 }
 
 var faults = map[string]string{
+	"0: sync\r1: sync\r":                     "line 1: the lines end in CR alone",
 	"0: M[0] := 1\n0: M[0] = 1\n":            `line 2: expected "== value" for a read or ":= value" for a write at "= 1"`,
 	"A title\n":                              `line 1: expected a thread's number, final or check at "A title"`,
 	"0: M[0] ==\n":                           "line 1: expected a number, but the line ends",

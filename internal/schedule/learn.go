@@ -3,7 +3,7 @@ package schedule
 import "slices"
 
 // maxRecords bounds the choices and list entries of one search to about 1 GB.
-const maxRecords = 1 << 27
+const maxRecords = 1 << 26
 
 // A pair puts one section before another of the same lock.
 type pair struct{ before, after int32 }
