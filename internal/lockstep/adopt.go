@@ -69,7 +69,7 @@ func (s *shadow) free(n riscv.CSR) (uint64, Rule) {
 	case n >= riscv.Tselect && n <= riscv.Tinfo, n >= riscv.Mhpmevent3 && n < riscv.Mscratch:
 		return allBits, OtherCSR // triggers and events, which concord lacks
 	case n == riscv.Mip, n == riscv.Sip:
-		if _, timed := s.hart.Deadline(); timed {
+		if _, timed := s.hart.Deadline(); timed || s.profile.Free[riscv.Mip]&timerIP != 0 {
 			return allBits &^ softwareIP, PendingBits
 		}
 		return allBits &^ (softwareIP | timerIP), PendingBits
@@ -78,7 +78,7 @@ func (s *shadow) free(n riscv.CSR) (uint64, Rule) {
 	case n == riscv.Sie:
 		return s.profile.Free[n] | s.profile.Free[riscv.Mie], FreeBits
 	}
-	return s.profile.Free[n], FreeBits
+	return s.profile.Free[n] | s.unsettled[n], FreeBits
 }
 
 // adoptCSR takes the value that the core shows in a CSR.
@@ -97,7 +97,9 @@ func (s *shadow) adoptCSR(n riscv.CSR, own, core uint64) bool {
 	}
 	if rule == FreeBits { // the others change by themselves, and matter only when they are read
 		s.setCSR(n, core)
-		s.used.add(rule)
+		if c := &s.commit; c.CSR.Writes && (c.CSR.Number == n || c.CSR.Number == n-0x200) { // counted once, not at each later look
+			s.used.add(rule)
+		}
 	}
 	return true
 }

@@ -1,6 +1,7 @@
 package lockstep
 
 import (
+	"encoding/binary"
 	"fmt"
 	"slices"
 
@@ -74,6 +75,9 @@ func (s *shadow) compare(r *Record) {
 	if s.differ(place{}, r.PC, c.PC); c.Stop == rv.Halted {
 		return // it is no instruction of the ISA, so each core has its own way with it
 	}
+	if c.CSR.Writes {
+		s.unsettle()
+	}
 	if r.Shows.Has(NextPC) && r.Next != c.Next && !(r.Gaps && s.isHandler(r.Next)) {
 		s.differ(place{field: NextPC}, r.Next, c.Next)
 	}
@@ -127,6 +131,17 @@ func (s *shadow) compareAccesses(r *Record) {
 		if !c.Load.Device { // what an AMO stores there depends on the device
 			s.differ(place{Stores, accessData}, r.Store.Value, c.Store.Value)
 		}
+		if s.checksStores && len(s.diffs) == 0 {
+			s.compareStored(&c.Store)
+		}
+	}
+}
+
+// compareStored checks that the hart's own store has reached its memory.
+func (s *shadow) compareStored(a *rv.Access) {
+	var own [8]byte
+	if copy(own[:], s.hart.Memory().Bytes(a.Physical, min(uint64(a.Size), rv.PageSize-a.Physical%rv.PageSize))) == int(a.Size) && !s.dmaInStep {
+		s.differ(place{Memory, a.Physical}, a.Value, binary.LittleEndian.Uint64(own[:]))
 	}
 }
 

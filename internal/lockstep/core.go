@@ -98,6 +98,8 @@ type Kind struct {
 	Role Role
 	// Board is the board to use if the user names none.
 	Board string
+	// Hosts, if not nil, reports whether the core has a board's devices. If not, it prefers to follow.
+	Hosts func(*board.Map) bool
 	// Open prepares a core. All that it starts must end with the context.
 	Open func(context.Context, Spec) (Core, error)
 }
@@ -107,7 +109,8 @@ type Role int8
 
 // The roles. With any but MustLead, a core that is opened to follow must be a Follower.
 const (
-	MustFollow Role = iota - 1
+	MustFollow Role = iota - 2
+	PrefersToFollow
 	Either
 	PrefersToLead
 	MustLead

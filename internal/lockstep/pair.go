@@ -157,6 +157,7 @@ func (r *run) shareDMA() {
 	other := r.other
 	if follower, ok := other.core.(Follower); ok {
 		other.board.OnDMA = func(address uint64, data []byte) {
+			other.dmaInStep = true
 			_ = follower.WriteMemory(address, data) // a core that has failed fails its next step too
 		}
 	}

@@ -111,6 +111,8 @@ func (p *Profile) applyLine(words []string) (err error) {
 		p.Paging = map[string]int{"sv32": 32, "sv39": 39, "sv48": 48, "sv57": 57}[value]
 	case "misaligned":
 		p.MisalignedTraps, p.EitherMisaligned, err = value == "trap", value == "either", oneOf(key, value, "allow", "trap", "either")
+	case "illegal-tval":
+		p.IllegalGivesZero, err = value == "zero", oneOf(key, value, "word", "zero")
 	case "accessed":
 		p.AccessedTraps, p.EitherAccessed, err = value == "trap", value == "either", oneOf(key, value, "set", "trap", "either")
 	case "other-csrs":
@@ -131,7 +133,7 @@ func (p *Profile) applyLine(words []string) (err error) {
 	case "csr":
 		return p.applyCSR(words[1:])
 	default:
-		return fmt.Errorf("unknown word %q; expected base, modes, paging, misaligned, accessed, pmp-entries, pmp-grain, pmp-reset, reservation, other-csrs, csr or quirk", key)
+		return fmt.Errorf("unknown word %q; expected base, modes, paging, misaligned, accessed, illegal-tval, pmp-entries, pmp-grain, pmp-reset, reservation, other-csrs, csr or quirk", key)
 	}
 	return err
 }
@@ -171,13 +173,15 @@ func (p *Profile) applyCSR(words []string) error {
 	}
 	for c := first; c <= last; c++ {
 		choice := p.CSRs[c]
-		choice.Absent = false
 		for _, setting := range words[1:] {
 			if err := p.applySetting(c, &choice, setting); err != nil {
 				return err
 			}
 		}
-		p.CSRs[c] = choice
+		// Free bits alone do not make a standard CSR exist.
+		if isCustom := strings.HasPrefix(c.String(), "0x"); isCustom || choice != (rv.CSRChoice{}) {
+			p.CSRs[c] = choice
+		}
 	}
 	return nil
 }
@@ -193,9 +197,9 @@ func (p *Profile) applySetting(c riscv.CSR, choice *rv.CSRChoice, setting string
 	case key == "free":
 		p.Free[c] = n
 	case key == "reset":
-		choice.Reset = &n
+		choice.Reset, choice.Absent = &n, false
 	case key == "writable":
-		choice.Writable = &n
+		choice.Writable, choice.Absent = &n, false
 	default:
 		return fmt.Errorf("a CSR takes no setting %q; there are absent, reset=, writable=, free and free=", key)
 	}

@@ -220,7 +220,9 @@ func (s *shadow) offerStale(c *rv.Commit, offer func(Rule, way)) {
 func (s *shadow) remember(r *Record) {
 	const opcode, atomic, system, fenceMask, fenceI = 0x7f, 0x2f, 0x73, 0x707f, 0x100f
 	c := &s.commit
-	if s.dma != nil {
+	if s.dmaInStep {
+		s.dmaInStep = false
+	} else if s.dma != nil {
 		if s.dma.clear(&c.Store); s.used&setOf(DeviceMemory) == 0 && len(s.diffs) == 0 {
 			s.dma.clear(&c.Load)
 		}

@@ -111,11 +111,11 @@ type opened struct {
 }
 
 func (s *Session) open() error {
-	if err := s.chooseLeader(); err != nil {
-		return err
-	}
 	probe, err := s.NewBoard(rv.Config{ISA: s.Hart.ISA})
 	if err != nil {
+		return err
+	}
+	if err := s.chooseLeader(probe.Map); err != nil {
 		return err
 	}
 	dut, ref := &opened{Side: &s.DUT}, &opened{Side: &s.REF}
@@ -145,9 +145,15 @@ func (s *Session) open() error {
 	return s.cover(dut, ref)
 }
 
-func (s *Session) chooseLeader() error {
+func (s *Session) chooseLeader(m *board.Map) error {
 	dut, ref := s.DUT.Kind, s.REF.Kind
-	s.dutLeads = dut.Role >= ref.Role
+	role := func(k *Kind) Role {
+		if k.Hosts != nil && !k.Hosts(m) {
+			return PrefersToFollow
+		}
+		return k.Role
+	}
+	s.dutLeads = role(dut) >= role(ref)
 	if s.Every != 0 { // a core that skips ahead can show no device to the other
 		s.dutLeads = dut == Builtin
 	}
@@ -267,10 +273,14 @@ func (s *Session) cover(dut, ref *opened) error {
 	}
 	a, b := &dut.traits, &ref.traits
 	c.Always = widen(a.Shows) & widen(b.Shows)
-	if (a.Inspects | b.Inspects).Has(Memory) && a.knowsMemory() && b.knowsMemory() {
-		c.Sometimes = Memory
+	c.Sometimes = widen(a.Shows|a.Inspects) & widen(b.Shows|b.Inspects) &^ c.Always
+	switch {
+	case !a.knowsMemory() || !b.knowsMemory():
+	case s.other == nil && !s.lead.traits.Inspects.Has(Memory):
+		c.Always, s.lead.checksStores = c.Always|Memory, true
+	case (a.Inspects | b.Inspects).Has(Memory):
+		c.Sometimes |= Memory
 	}
-	c.Sometimes |= widen(a.Shows|a.Inspects) & widen(b.Shows|b.Inspects) &^ c.Always
 	if s.Every != 0 {
 		if err := s.checkEvery(); err != nil {
 			return err

@@ -14,15 +14,16 @@ import (
 // A shadow is a built-in hart that takes the steps of a core.
 type shadow struct {
 	machine
-	ctx     context.Context
-	core    Core
-	traits  Traits
-	profile *Profile
-	leads   bool
-	instrs  *ir.Cache
-	journal *rv.Journal // since memory was last compared
-	bus     shadowBus
-	masks   [2]uint64 // of an integer register and of an FP one
+	ctx          context.Context
+	core         Core
+	traits       Traits
+	profile      *Profile
+	leads        bool
+	checksStores bool // the hart is itself a side, and the core's stores are all that shows its memory
+	instrs       *ir.Cache
+	journal      *rv.Journal // since memory was last compared
+	bus          shadowBus
+	masks        [2]uint64 // of an integer register and of an FP one
 
 	// What the core has shown.
 	regs      [64]uint64
@@ -33,19 +34,21 @@ type shadow struct {
 	chain     int // of traps with no record
 
 	// The present step.
-	before rv.State
-	commit rv.Commit
-	stop   board.Stop
-	diffs  []diff
-	used   ruleSet
-	forced bool // more has changed than the commit tells
+	before    rv.State
+	commit    rv.Commit
+	stop      board.Stop
+	diffs     []diff
+	used      ruleSet
+	dmaInStep bool
+	forced    bool // more has changed than the commit tells
 
 	// What the rules remember.
-	reserved uint64 // the address plus 1 of an lr that no sc has followed
-	doubts   []CSR  // other values that a trap may have left in CSRs
-	dma      marks
-	stores   storeLog
-	unfenced *rv.Journal // since the last fence.i, if the core could show stale code
+	reserved  uint64               // the address plus 1 of an lr that no sc has followed
+	doubts    []CSR                // other values that a trap may have left in CSRs
+	unsettled map[riscv.CSR]uint64 // the bits that were last given a reserved value
+	dma       marks
+	stores    storeLog
+	unfenced  *rv.Journal // since the last fence.i, if the core could show stale code
 }
 
 func newShadow(ctx context.Context, m machine, core Core, profile *Profile, leads bool) *shadow {
@@ -69,7 +72,11 @@ func newShadow(ctx context.Context, m machine, core Core, profile *Profile, lead
 // restart prepares for a run.
 func (s *shadow) restart(program []board.Segment) error {
 	s.held, s.chain, s.reserved, s.doubts, s.commit, s.stop = nil, 0, 0, s.doubts[:0], rv.Commit{}, board.Running
-	s.dma, s.stores.count, s.board.OnDMA = nil, 0, s.dma.mark
+	s.dma, s.stores.count, s.unsettled = nil, 0, map[riscv.CSR]uint64{}
+	s.board.OnDMA = func(address uint64, data []byte) {
+		s.dma.mark(address, data)
+		s.dmaInStep = true
+	}
 	err := s.rewind(program)
 	if s.journal.Clear(); s.unfenced != nil {
 		s.unfenced.Clear()

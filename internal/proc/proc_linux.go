@@ -38,13 +38,6 @@ func MemoryFile(size int64) (*os.File, error) {
 	return file, file.Truncate(size)
 }
 
-// ResizePipe asks for a pipe to hold some bytes. It is only a matter of speed if that fails.
-func ResizePipe(pipe *os.File, size int) {
-	if conn, err := pipe.SyscallConn(); err == nil {
-		_ = conn.Control(func(fd uintptr) { _, _ = unix.FcntlInt(fd, unix.F_SETPIPE_SZ, size) })
-	}
-}
-
 func kill(p *os.Process) { _ = syscall.Kill(-p.Pid, syscall.SIGKILL) }
 
 // SocketPair returns the ends of a connection. Ours takes deadlines, and theirs is for a child.
@@ -55,4 +48,21 @@ func SocketPair() (ours, theirs *os.File, err error) {
 	}
 	err = syscall.SetNonblock(fds[0], true)
 	return os.NewFile(uintptr(fds[0]), "socket"), os.NewFile(uintptr(fds[1]), "socket"), err
+}
+
+// UsedPages returns the offsets of those pages of a MemoryFile that have been touched.
+func UsedPages(file *os.File) (offsets []int64) {
+	const page = 4096
+	for end := int64(0); ; {
+		start, err := file.Seek(end, unix.SEEK_DATA)
+		if err == nil {
+			end, err = file.Seek(start, unix.SEEK_HOLE)
+		}
+		if err != nil {
+			return offsets
+		}
+		for ; start < end; start += page {
+			offsets = append(offsets, start)
+		}
+	}
 }

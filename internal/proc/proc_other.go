@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"time"
 )
 
 // Elsewhere nothing would end a child after our own sudden death.
@@ -21,5 +22,13 @@ func SocketPair() (ours, theirs *os.File, err error) { return nil, nil, errNotLi
 // MemoryFile works only on Linux.
 func MemoryFile(int64) (*os.File, error) { return nil, errNotLinux }
 
-// ResizePipe works only on Linux.
-func ResizePipe(*os.File, int) {}
+// UsedPages works only on Linux.
+func UsedPages(*os.File) []int64 { return nil }
+
+// A Tap works only on Linux.
+type Tap struct{}
+
+func NewTap() (*Tap, *os.File, error)                { return nil, nil, errNotLinux }
+func (*Tap) Resize(int)                              {}
+func (*Tap) Take([]byte, time.Duration) (int, error) { return 0, errNotLinux }
+func (*Tap) Close()                                  {}

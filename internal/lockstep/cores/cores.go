@@ -6,10 +6,22 @@ import (
 	"strings"
 
 	"github.com/concord-verify/concord/internal/lockstep"
+	"github.com/concord-verify/concord/internal/lockstep/formal"
+	"github.com/concord-verify/concord/internal/lockstep/gdb"
+	"github.com/concord-verify/concord/internal/lockstep/library"
+	"github.com/concord-verify/concord/internal/lockstep/qemu"
+	"github.com/concord-verify/concord/internal/lockstep/spike"
 )
 
 var kinds = []*lockstep.Kind{
 	lockstep.Builtin,
+	qemu.Kind,
+	spike.Kind,
+	gdb.Kind,
+	spike.Log,
+	library.Kind,
+	formal.Stream,
+	formal.Bench,
 }
 
 // Usage lists the kinds, as they are written.

@@ -4,3 +4,11 @@ misaligned   either
 accessed     either
 reservation  64
 other-csrs   either
+
+# Any of these bits may be fixed.
+csr medeleg       free
+csr mcounteren    free
+csr scounteren    free
+csr mcountinhibit free
+csr menvcfg       free
+csr senvcfg       free

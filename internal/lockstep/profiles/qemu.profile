@@ -1,0 +1,25 @@
+# QEMU from version 9 on.
+base         builtin
+other-csrs   either
+quirk        amo-as-load
+
+# It keeps bits of extensions that are off.
+csr medeleg  free=0xfc0c00
+csr mideleg  free=0x3444
+csr mie      free=0xffffffffffff3444
+csr menvcfg  free=0x7ffffffffffffffe
+csr menvcfgh free=0x7fffffff
+csr senvcfg  free=0xf0
+csr mstatus  free=0xc000000000
+
+# It keeps bits that mean nothing.
+csr mepc     free=3
+csr sepc     free=3
+csr pmpcfg0..pmpcfg3 free=0x6060606060606060
+csr pmpaddr0..pmpaddr15 free=0xffc0000000000000
+
+# It has 16 event counters, and stimecmp drives STIP whatever menvcfg says.
+csr mcounteren    free=0xfffffffffff80000
+csr scounteren    free=0xfffffffffff80000
+csr mcountinhibit free=0xfffffffffff80002
+csr mip           free=0x20
