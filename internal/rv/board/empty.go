@@ -6,10 +6,12 @@ import (
 	"github.com/concord-verify/concord/internal/rv"
 )
 
-// Empty builds a machine with nothing loaded, whose hart is at the start of the RAM.
+// Empty builds a machine with nothing loaded and no boot ROM. Its hart is at the start of the RAM.
 func Empty(m *Map, config rv.Config) (*Board, error) {
 	config.Halts = slices.Concat(config.Halts, m.Halt.Words)
-	b, err := assemble(m, config, nil)
+	bare := *m
+	bare.Reset, bare.Devices = 0, slices.DeleteFunc(slices.Clone(m.Devices), func(p Placement) bool { return p.Kind == BootROM })
+	b, err := assemble(&bare, config, nil)
 	if err != nil {
 		return nil, err
 	}
