@@ -50,6 +50,7 @@ type Slot struct {
 func Layouts() []*Layout {
 	const hypervisorAndVectors, triggers = 8 * (17 + 64 + 7), 8 * 3
 	full := xiangshan("xiangshan", true)
+	full.Profile = "xiangshan"
 	full.Size += hypervisorAndVectors
 	full.add(riscv.Fcsr)
 	full.Size, full.Unknown = full.Size+triggers, "H, V and Sdtrig"

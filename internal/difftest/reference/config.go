@@ -77,7 +77,7 @@ func (c *Config) regions(layout *difftest.Layout, ramSize, flashSize uint64) ([]
 
 // hart describes the hart behind a layout.
 func (c *Config) hart(layout *difftest.Layout) (rv.Config, error) {
-	hart := rv.Config{ISA: layout.ISA(), Interpret: true}
+	hart := rv.Config{ISA: layout.ISA(), Interpret: true, Traced: true}
 	if c.ISA != nil {
 		hart.ISA = *c.ISA
 	}

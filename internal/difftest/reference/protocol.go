@@ -16,6 +16,7 @@ import (
 
 	"github.com/concord-verify/concord/internal/isa/riscv"
 	"github.com/concord-verify/concord/internal/port"
+	"github.com/concord-verify/concord/internal/rv"
 )
 
 // The library's data starts with a header, all of which it sends as a request.
@@ -69,8 +70,8 @@ const (
 
 	queuedSize  = 16 // the first two words of a record
 	recordSize  = 24
-	longestRun  = 4096 // records, before the last step's
-	mostRecords = longestRun + 512
+	longestRun  = 8192 // records, before the last step's
+	mostRecords = longestRun + 3*rv.LongestTrace + 512
 	recordsSize = mostRecords * recordSize
 )
 

@@ -9,29 +9,25 @@ import (
 	"github.com/concord-verify/concord/internal/rv"
 )
 
-// runAhead fills the next batch. This loop sets the library's speed, so it has
-// the steps that need one record, and leaves the others to recordAll.
+// runAhead fills the next batch.
 func (r *runner) runAhead() {
-	h, c, b, memory := r.hart, &r.commit, r.next, r.library.header[fMemory]
-	for b.count < r.window {
-		h.Step(c)
-		out, store := &b.records[b.count], &c.Store
-		switch offset := store.Physical % 8; {
-		case c.ChangedCSRs || r.bus.notable || c.Stop != rv.Ran || h.Reserved != r.known.Reserved:
-			r.recordAll()
+	const worthTracing = 64
+	for r.next.count < r.window {
+		if r.window >= worthTracing && r.trace() {
 			continue
-		case store.Size == 0:
-			out.head, out.value = r.places[c.Dest%64]|stepTag, r.register(c.Dest)
-		case offset+uint64(store.Size) > 8 || isAtomic(c.Word) || !r.mirror.marked(store.Physical):
-			r.recordAll()
-			continue
-		default:
-			word := store.Physical - offset
-			out.head = (memory+word)<<addressShift | (1<<store.Size-1)<<offset<<maskShift | stepTag | storeTag
-			out.value, b.old[b.count] = r.word(word), c.Replaced
 		}
-		out.pc = c.Next | r.pcHigh
-		b.count++
+		r.hart.Step(&r.commit)
+		r.recordStep()
+	}
+}
+
+// recordStep records the hart's last step, in one record if that is enough.
+func (r *runner) recordStep() {
+	c := &r.commit
+	if c.ChangedCSRs || r.bus.notable || c.Stop != rv.Ran || r.hart.Reserved != r.known.Reserved || c.Store.Size != 0 {
+		r.recordAll()
+	} else {
+		r.add(r.places[c.Dest%64]|stepTag, r.register(c.Dest), 0)
 	}
 }
 
@@ -142,13 +138,18 @@ func (r *runner) recordStore() {
 
 // recordBytes records a write within one word.
 func (r *runner) recordBytes(address, size, old, tag uint64) {
-	memory, marks := r.library.header[fMemory], &r.mirror.marks[address/rv.PageSize/64]
+	r.recordMark(address)
+	word := address &^ 7
+	r.add((r.library.header[fMemory]+word)<<addressShift|(1<<size-1)<<(address%8)<<maskShift|partTag|tag, r.word(word), old)
+}
+
+// recordMark records the first write to a page.
+func (r *runner) recordMark(address uint64) {
+	marks := &r.mirror.marks[address/rv.PageSize/64]
 	before := *marks
 	if offset, news := r.mirror.mark(address); news {
-		r.addPart(memory+offset, *marks, before)
+		r.addPart(r.library.header[fMemory]+offset, *marks, before)
 	}
-	word := address &^ 7
-	r.add((memory+word)<<addressShift|(1<<size-1)<<(address%8)<<maskShift|partTag|tag, r.word(word), old)
 }
 
 func (r *runner) recordCSRs() {
@@ -168,6 +169,10 @@ func (r *runner) recordCSRs() {
 // encodeBlock brings the shown block up to date, from a register on.
 func (r *runner) encodeBlock(from int) {
 	r.layout.Encode(r.shown.block(), r.hart, from)
+	if r.strayFS != 0 {
+		at, _ := r.layout.Offset(riscv.Sstatus)
+		r.shown[(blockAt+at)/8] |= r.strayFS
+	}
 	r.pcHigh = r.shown[(blockAt+r.layout.PC)/8] - r.hart.PC
 }
 

@@ -23,9 +23,10 @@ type runner struct {
 	bus     guessingBus
 
 	// What the library will hold once it has applied all records.
-	known  rv.State // but for the registers, the pc and Steps
-	shown  header   // the block, from the first word after the registers
-	pcHigh uint64   // what shares a word with the pc of RV32
+	known   rv.State // but for the registers, the pc and Steps
+	shown   header   // the block, from the first word after the registers
+	pcHigh  uint64   // what shares a word with the pc of RV32
+	strayFS uint64
 
 	csrs, stepCSRs []riscv.CSR // those that are not in the block, and those of them that any step may change
 	places         [64]uint64  // the head of a record that writes each register
@@ -84,6 +85,18 @@ func isView(c riscv.CSR) bool {
 	return c == riscv.Sstatus || c == riscv.Sie || c == riscv.Sip || c == riscv.Fflags || c == riscv.Frm
 }
 
+// strayFS returns the bits of FS that a block has only in sstatus. NEMU has them
+// when it is built with no FPU and with FS fixed, and then expects them back.
+func strayFS(l *difftest.Layout, block []byte) uint64 {
+	const statusFS = 3 << 13
+	if l.Mode == 0 || l.Floats {
+		return 0
+	}
+	machine, _ := l.Offset(riscv.Mstatus)
+	supervisor, _ := l.Offset(riscv.Sstatus)
+	return l.Get(block, supervisor) &^ l.Get(block, machine) & statusFS
+}
+
 // rewind takes the hart to the state that the library holds, and starts a batch.
 func (r *runner) rewind() error {
 	header := &r.library.header
@@ -126,7 +139,7 @@ func (r *runner) restart() error {
 	for n := range l.Registers() {
 		r.hart.SetReg(uint8(n), l.Get(block, l.Register(n)))
 	}
-	r.shown = *header
+	r.shown, r.strayFS = *header, strayFS(l, block)
 	r.recordBlock(0) // the hart may read what the host has written in another way
 	return nil
 }

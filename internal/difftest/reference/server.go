@@ -35,7 +35,8 @@ func Serve(config Config, display io.Writer, report func(error)) error {
 	if err != nil {
 		return err
 	}
-	s := &server{link: link{socket: os.NewFile(socketFile, "socket"), shared: shared}, config: config, display: display}
+	_ = os.WriteFile("/proc/self/comm", []byte("concord"), 0) // for ps, which would show the number of a file
+	s := &server{link: link{socket: openSocket(), shared: shared}, config: config, display: display}
 	for s.receive() {
 		err := s.answer()
 		if err != nil && s.err == nil {
@@ -187,6 +188,9 @@ func (s *server) reset() error {
 func (s *server) startRunner() error {
 	if s.runner != nil {
 		return nil
+	}
+	if strayFS(s.layout, s.header.block()) != 0 {
+		s.layout.Profile = "nutshell-host"
 	}
 	config, err := s.config.hart(s.layout)
 	if err != nil {

@@ -1,6 +1,7 @@
 package library
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -56,7 +57,7 @@ func (c *core) Start(shadow *board.Board) error {
 	if err := c.load(); err != nil {
 		return err
 	}
-	if err := c.scout.start(shadow); err != nil {
+	if err := cmp.Or(c.scout.start(shadow), c.allowTraps()); err != nil {
 		return err
 	}
 	flash, _ := shadow.Map.Find(board.Flash)
@@ -81,6 +82,18 @@ func (c *core) Start(shadow *board.Board) error {
 	c.block = slices.Clone(c.library.Buffer()[:c.layout.Size])
 	c.layout.Encode(c.block, shadow.Hart, 0)
 	return c.sendBlock()
+}
+
+// allowTraps does what the boot code of XiangShan does, without which its first trap is fatal.
+func (c *core) allowTraps() error {
+	const enableNMI = "\x73\x60\x44\x74" // csrsi mnstatus, 8
+	if c.layout.Unknown == "" {
+		return nil
+	}
+	if _, err := c.try(enableNMI); err != nil {
+		return err
+	}
+	return c.write(c.spec.Map.RAM.Base, make([]byte, len(enableNMI)))
 }
 
 // run makes the calls that wait.

@@ -121,23 +121,31 @@ func (c *core) findLayout() error {
 	return nil
 }
 
-// tryLayout checks that the pc is where the layout has it, with one nop.
-func (c *core) tryLayout() error {
+// try runs an instruction at the base of the RAM, and returns the next pc.
+func (c *core) try(instruction string) (next uint64, err error) {
 	l, pc := c.layout, c.spec.Map.RAM.Base
-	block := c.library.Buffer()[:l.Size]
-	l.Put(block, l.PC, pc)
-	c.library.Call(c.regcpy, c.library.Address(0), difftest.ToLibrary)
-	if err := c.write(pc, []byte(nop)); err != nil {
-		return err
+	block, at := c.library.Buffer()[:l.Size], c.library.Address(0)
+	c.library.Call(c.regcpy, at, difftest.FromLibrary)
+	if err := cmp.Or(c.write(pc, []byte(instruction)), c.run()); err != nil {
+		return 0, err
 	}
+	l.Put(block, l.PC, pc)
+	c.library.Call(c.regcpy, at, difftest.ToLibrary)
 	c.library.Call(c.exec, 1)
-	c.library.Call(c.regcpy, c.library.Address(0), difftest.FromLibrary)
-	_, err := c.library.Run()
-	if err == nil && l.Get(block, l.PC) != pc+4 {
-		err = fmt.Errorf("its pc is then %#x", l.Get(block, l.PC))
+	c.library.Call(c.regcpy, at, difftest.FromLibrary)
+	err = c.run()
+	return l.Get(block, l.PC), err
+}
+
+// tryLayout checks that the pc is where the layout has it.
+func (c *core) tryLayout() error {
+	pc := c.spec.Map.RAM.Base
+	next, err := c.try(nop)
+	if err == nil && next != pc+4 {
+		err = fmt.Errorf("its pc is then %#x", next)
 	}
 	if err != nil {
-		return fmt.Errorf("wrong layout or memory map: with the layout %s, %s cannot run a nop at %#x: %w", l.Name, c.name, pc, err)
+		return fmt.Errorf("wrong layout or memory map: with the layout %s, %s cannot run a nop at %#x: %w", c.layout.Name, c.name, pc, err)
 	}
 	return nil
 }

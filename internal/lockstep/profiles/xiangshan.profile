@@ -12,3 +12,4 @@ csr menvcfg  free=0x7ffffffffffffffe
 csr senvcfg  free=0x3000000f0
 csr time
 csr pmpaddr0..pmpaddr31 writable=0x3fffffffffff
+csr tselect..tinfo
