@@ -57,7 +57,7 @@ func (c *core) Start(shadow *board.Board) error {
 	if err := c.load(); err != nil {
 		return err
 	}
-	if err := cmp.Or(c.scout.start(shadow), c.allowTraps()); err != nil {
+	if err := cmp.Or(c.scout.start(shadow), c.prepare()); err != nil {
 		return err
 	}
 	flash, _ := shadow.Map.Find(board.Flash)
@@ -84,16 +84,23 @@ func (c *core) Start(shadow *board.Board) error {
 	return c.sendBlock()
 }
 
-// allowTraps does what the boot code of XiangShan does, without which its first trap is fatal.
-func (c *core) allowTraps() error {
-	const enableNMI = "\x73\x60\x44\x74" // csrsi mnstatus, 8
-	if c.layout.Unknown == "" {
-		return nil
+// prepare sets the CSRs that are not in the block, by running instructions.
+func (c *core) prepare() error {
+	var code []byte
+	if c.layout.Unknown != "" { // as XiangShan's boot code does, without which its first trap is fatal
+		code = append(code, "\x73\x60\x44\x74"...) // csrsi mnstatus, 8
 	}
-	if _, err := c.try(enableNMI); err != nil {
-		return err
+	if c.spec.NoPMP && c.layout.Mode != 0 {
+		code = append(code, "\x93\x02\xf0\xff\x73\x90\x02\x3b\x73\xd0\x0f\x3a"...) // li t0, -1; csrw pmpaddr0, t0; csrwi pmpcfg0, 0x1f
 	}
-	return c.write(c.spec.Map.RAM.Base, make([]byte, len(enableNMI)))
+	// NEMU keeps what it has decoded at an address, so these run where no program does.
+	start := c.spec.Map.RAM.Base + c.spec.Map.RAM.Size - 64
+	for at := 0; at < len(code); at += 4 {
+		if _, err := c.try(start+uint64(at), string(code[at:at+4])); err != nil {
+			return err
+		}
+	}
+	return c.write(start, make([]byte, len(code)))
 }
 
 // run makes the calls that wait.

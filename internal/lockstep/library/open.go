@@ -121,9 +121,9 @@ func (c *core) findLayout() error {
 	return nil
 }
 
-// try runs an instruction at the base of the RAM, and returns the next pc.
-func (c *core) try(instruction string) (next uint64, err error) {
-	l, pc := c.layout, c.spec.Map.RAM.Base
+// try runs an instruction, and returns the next pc.
+func (c *core) try(pc uint64, instruction string) (next uint64, err error) {
+	l := c.layout
 	block, at := c.library.Buffer()[:l.Size], c.library.Address(0)
 	c.library.Call(c.regcpy, at, difftest.FromLibrary)
 	if err := cmp.Or(c.write(pc, []byte(instruction)), c.run()); err != nil {
@@ -140,7 +140,7 @@ func (c *core) try(instruction string) (next uint64, err error) {
 // tryLayout checks that the pc is where the layout has it.
 func (c *core) tryLayout() error {
 	pc := c.spec.Map.RAM.Base
-	next, err := c.try(nop)
+	next, err := c.try(pc, nop)
 	if err == nil && next != pc+4 {
 		err = fmt.Errorf("its pc is then %#x", next)
 	}
