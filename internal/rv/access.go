@@ -212,7 +212,10 @@ func (h *Hart) storeSlowly(a *Access) bool {
 func (h *Hart) claim(op *ir.Op) bool {
 	address, size, ok := h.begin(op, MisalignedStore)
 	if ok && !h.stores[h.data].At(address).Holds(address, op.LogSize) {
-		_, ok = h.locate(address, size, toWrite)
+		var p place
+		if p, ok = h.locate(address, size, toWrite); ok && p.bytes == nil && h.Reserved != address+1 {
+			return h.raise(StoreFault, address, NothingThere) // the bus will not be asked
+		}
 	}
 	if !ok {
 		return false

@@ -148,3 +148,12 @@ func BenchmarkStep(b *testing.B) {
 		h.Step(&c)
 	}
 }
+
+func TestAFailingSCStillNeedsMemory(t *testing.T) {
+	eachEngine(t, func(t *testing.T, e engine, h *Hart) {
+		write32(h, ramBase, encode("sc.w", riscv.X(a0), riscv.X(a1), isa.At(a2, 0)))
+		if e.run(h, 1); h.Exceptions != 1 || h.CSRs[riscv.Mcause] != uint64(StoreFault) {
+			t.Errorf("an sc to nothing gave %d exceptions, and the cause %d", h.Exceptions, h.CSRs[riscv.Mcause])
+		}
+	})
+}
