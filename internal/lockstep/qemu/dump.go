@@ -13,10 +13,12 @@ import (
 	"github.com/concord-verify/concord/internal/rv"
 )
 
-// A dumpReader reads what `-d cpu` prints before each instruction. All dumps have
-// one layout, which it learns from the first, and then it looks only at what has changed.
+// A dumpReader reads what `-d cpu` prints before each instruction. It learns their
+// layout, and then looks only at what has changed. The layout changes only where
+// QEMU leaves out a CSR that the present mode may not read, such as satp under TVM.
 type dumpReader struct {
 	last   string // the label of the last register
+	lastAt int    // where it stands
 	fields []field
 	seen   []byte // the latest dump
 }
@@ -38,21 +40,21 @@ var errGarbage = errors.New("its log is not what -d cpu prints")
 const longestDump = 16 << 10
 
 // learn finds the layout, if some text starts with a whole dump.
-func (d *dumpReader) learn(text []byte) error {
+func (d *dumpReader) learn(text []byte) (whole bool, err error) {
 	at := bytes.Index(text, []byte(d.last))
 	length := bytes.IndexByte(text[max(at, 0):], '\n') + 1
 	if at < 0 || length == 0 {
 		if len(text) > longestDump {
-			return errGarbage
+			return false, errGarbage
 		}
-		return nil
+		return false, nil
 	}
-	text = text[:at+length]
+	text, d.lastAt, d.fields = text[:at+length], at, d.fields[:0]
 	for start := 0; len(bytes.TrimSpace(text[start:])) > 0; {
 		rest := text[start:]
 		m := fieldPattern().FindSubmatchIndex(rest)
 		if m == nil {
-			return errGarbage
+			return false, errGarbage
 		}
 		f := field{start: start, value: start + m[8], end: start + m[9]}
 		var csr riscv.CSR
@@ -70,7 +72,7 @@ func (d *dumpReader) learn(text []byte) error {
 	}
 	d.seen = bytes.Clone(text)
 	d.forget()
-	return nil
+	return true, nil
 }
 
 // forget makes every value of the next dump count as a change.
@@ -83,13 +85,10 @@ func (d *dumpReader) forget() {
 // read gives the values that have changed to a state, if some text starts with
 // a whole dump, and returns the length of that.
 func (d *dumpReader) read(text []byte, s *state) (int, error) {
-	if d.seen == nil {
-		if err := d.learn(text); err != nil || d.seen == nil {
+	if d.seen == nil || len(text) < len(d.seen) || !bytes.HasPrefix(text[d.lastAt:], []byte(d.last)) {
+		if whole, err := d.learn(text); err != nil || !whole {
 			return 0, err
 		}
-	}
-	if len(text) < len(d.seen) {
-		return 0, nil
 	}
 	for i := range d.fields {
 		f := &d.fields[i]
