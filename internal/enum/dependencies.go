@@ -51,7 +51,7 @@ func (d *dependencies) followThread(s rel.Space, t *thread) {
 func (d *dependencies) followAccess(s rel.Space, t *thread, i int) {
 	e := &t.events[i]
 	address := e.address
-	if e.kind == Memory {
+	if e.kind == Memory && !e.onlyData {
 		address |= e.data // as in herd7, an AMO waits for both to read
 	}
 	for id := t.spans[i].start; id < t.spans[i].end; id++ {

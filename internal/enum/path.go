@@ -50,6 +50,7 @@ type event struct {
 	writer                 int32 // of a register that is read: the event that set it, or -1
 	fence                  string
 	step                   *litmus.Step
+	onlyData               bool // of an atomic: data is no address dependency too
 }
 
 // inputs has a bit for each event of an instruction.

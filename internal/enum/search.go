@@ -35,6 +35,8 @@ type Search struct {
 	// TearPairs lets an exclusive load read two doublewords apart, unless the
 	// store that goes with it succeeds.
 	TearPairs bool
+	// AMOData keeps the operand of a RISC-V AMO from counting as an address too.
+	AMOData bool
 	// Goal, if not nil, is what the final state must satisfy.
 	Goal *litmus.Check
 	// Waived, if not nil, names the rules that need not hold. Paths that end

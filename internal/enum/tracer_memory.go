@@ -82,6 +82,7 @@ func (t *tracer) Update(at sem.Access, change func(sem.Value) (next, cond sem.Va
 	next, cond := change(old)
 	if e, h := &t.events[index], unpack(next); t.decide(unpack(cond).term) {
 		e.kind, e.stored, e.data = Memory, h.term, h.from&^unpack(old).from
+		e.onlyData = t.options.AMOData && t.test.Test.Arch == litmus.RISCV
 	} else {
 		e.mode &^= sem.Release
 	}

@@ -6,8 +6,8 @@ import "slices"
 // the architectures permit and herd7 leaves out by default, so that no
 // correct device is blamed. A store-exclusive may succeed at another address
 // than that of its load, and an LDXP of X registers may read them apart unless
-// its STXP succeeds.
+// its STXP succeeds. The operand of a RISC-V AMO is no address dependency.
 func (o Options) ForDevices() Options {
-	o.Variants = append(slices.Clone(o.Variants), "lrscdiffok", "tornpairs")
+	o.Variants = append(slices.Clone(o.Variants), "lrscdiffok", "tornpairs", "amodata")
 	return o
 }

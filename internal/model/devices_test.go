@@ -35,3 +35,14 @@ func TestWhatOnlyDevicesMayDo(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAMOsOperandIsNoAddressToADevice(t *testing.T) {
+	t.Setenv("HERDLIB", "")
+	const other = "| lw x5,0(x7); fence r,w; sw x9,0(x6)"
+	for amo, want := range map[string]bool{"amoswap.w x0,x5,(x8)": true, "xor x10,x5,x5; add x8,x8,x10; amoswap.w x0,x9,(x8)": false} {
+		text := litmusText("RISCV", "$:x6=x; $:x7=y; $:x8=z; $:x9=1;", code("lw x5,0(x6);"+amo+"; sw x9,0(x7)"+other), `exists (0:x5=1 /\ 1:x5=1)`)
+		if allowed(t, load(t, model.Options{}.ForDevices()), text).Ok() != want || allowed(t, load(t, model.Options{}), text).Ok() {
+			t.Errorf("it should be allowed to a device: %v, and never by default, in\n%s", want, text)
+		}
+	}
+}

@@ -180,6 +180,8 @@ func applyVariant(search *enum.Search, variant string) error {
 	switch strings.ToLower(variant) {
 	case "lrscdiffok", "cu", "constrainedunpredictable":
 		search.ReserveAll = true
+	case "amodata":
+		search.AMOData = true
 	case "tornpairs":
 		search.TearPairs = true
 	case "acqrelasfence", "asl", "cutoff", "deps", "fullscdepend", "instr", "notweakpredicated", "oota",
