@@ -105,7 +105,7 @@ func (r *runner) run(ctx context.Context) error {
 		}
 		j.block = runlog.Block{Description: j.ready.Description, Hash: j.Hash, Hex: r.Compile.Hex, Flags: r.verdictFlags}
 		if referee != nil {
-			j.trial = referee.Open(ctx, &harness.Module{Program: j.Program, CanShow: j.ready.CanShow})
+			j.trial = referee.Open(ctx, j.Program, j.ready.CanShow)
 		}
 	}
 

@@ -173,9 +173,9 @@ func (m *Module) encode(cell keyCell, v litmus.Value) []uint32 {
 	return []uint32{uint32(v.Int), uint32(v.Int >> 32), uint32(tag)}[:cell.pieces]
 }
 
-// canShow reports whether a run that ends in a state would be seen to. An
+// CanShow reports whether a run that ends in a state would be seen to. An
 // address far from its variable is not recognised, and shows as a number.
-func (m *Module) canShow(state litmus.State) bool {
+func (m *Module) CanShow(state litmus.State) bool {
 	for i, v := range state {
 		if v.Kind != litmus.Number && v.Kind != litmus.Instruction && m.encode(m.key.cells[i], v) == nil {
 			return false

@@ -42,8 +42,6 @@ type Module struct {
 	HasAddresses bool
 	// Rewritten is set if Options.AMO has changed an instruction.
 	Rewritten bool
-	// CanShow reports whether a run that ends in a state would be seen to.
-	CanShow func(litmus.State) bool
 
 	key      key
 	referees []referee
@@ -101,7 +99,6 @@ func Compile(program *litmus.Program, machine *port.Machine, options *Options) (
 		}
 		return nil, located
 	}
-	c.CanShow = c.canShow
 	return c.Module, nil
 }
 

@@ -30,16 +30,17 @@ func New(options model.Options, timeout time.Duration) (*Judge, error) {
 type Case struct {
 	judge   *Judge
 	program *litmus.Program
-	module  *harness.Module
+	canShow func(litmus.State) bool
 	allowed *model.Result
 	err     error
 }
 
 // Open works out what a test may do. If the model fails, rulings say so.
-func (j *Judge) Open(ctx context.Context, module *harness.Module) *Case {
+// canShow reports whether a run that ends in a state would be seen to.
+func (j *Judge) Open(ctx context.Context, program *litmus.Program, canShow func(litmus.State) bool) *Case {
 	ctx, cancel := context.WithTimeout(ctx, j.timeout)
 	defer cancel()
-	c := &Case{judge: j, program: module.Program, module: module}
+	c := &Case{judge: j, program: program, canShow: canShow}
 	c.allowed, c.err = j.model.Allowed(ctx, c.program)
 	return c
 }
@@ -94,7 +95,7 @@ func (c *Case) doubt() error {
 		return &litmus.Error{File: c.program.Test.File, Err: errors.New("the model leaves the test's behaviour undefined")}
 	}
 	for _, state := range c.allowed.States {
-		if !c.module.CanShow(state) {
+		if !c.canShow(state) {
 			return &litmus.Error{File: c.program.Test.File, Err: fmt.Errorf("a run cannot tell the address in %s from a number", c.program.FormatState(state, false))}
 		}
 	}
