@@ -146,7 +146,9 @@ func (l *library) defineRegcpy() {
 		l.Set(direction, data.Add(data.At(fCursor)).Plus(recordsAt))
 		l.If(direction.U8(0).Eq(k(guessTag)), func() {
 			l.apply(data, direction)
+			l.Inc(data.At(fSteps), k(-1)) // a step that is skipped does not count
 			leaveIfSame()
+			l.Inc(data.At(fSteps), k(1))
 			l.Inc(data.At(fCursor), k(-recordSize))
 		})
 		l.CallC(l.Import("memmove"), ours, theirs, size)

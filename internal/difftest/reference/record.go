@@ -78,6 +78,7 @@ func (r *runner) recordAll() {
 	if r.bus.notable = false; (c.Load.Device || c.Store.Device) && !r.bus.earnest {
 		if !c.ChangedCSRs && len(r.marking) == 0 && h.Reserved == r.known.Reserved {
 			r.add(r.places[c.Dest]|guessTag, r.register(c.Dest), r.bus.note(c))
+			h.Steps--
 			return
 		}
 		// One record cannot hold it, so the library stops here whatever the host does.
