@@ -97,7 +97,7 @@ func (a *app) diff(ctx context.Context, s *diffSettings) (err error) {
 		out = log
 		a.printJSON(coverageJSON(&session.Coverage))
 	}
-	session.Coverage.Write(out, setup.Every)
+	session.Coverage.Write(out)
 	if s.ready != nil {
 		s.ready(session, d.screen)
 	}

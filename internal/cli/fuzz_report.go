@@ -33,7 +33,7 @@ func (r *fuzzReport) begin() {
 		}{coverageJSON(c.Compares), r.settings.budget.Seed})
 		return
 	}
-	c.Compares.Write(r.stdout, c.Every)
+	c.Compares.Write(r.stdout)
 	if !c.Target.Traps {
 		fmt.Fprintln(r.stdout, "Note: the profile has no trap CSRs, so programs raise no trap, and use no CSR and no floating point.")
 	}
@@ -77,9 +77,9 @@ func (r *fuzzReport) writeCoverage() {
 		fmt.Fprintln(w)
 	}
 	for _, deviations := range []bool{false, true} {
-		heading := "\nKept clear of what the specification leaves open (lines dropped):\n"
+		heading := "\nKept clear of what the specification leaves open (pieces dropped):\n"
 		if deviations {
-			heading = "\nKept clear of known deviations (lines dropped):\n"
+			heading = "\nKept clear of known deviations (pieces dropped):\n"
 		}
 		for _, h := range vet.Hazards() {
 			if n := r.Avoided[h.Name]; n > 0 && h.Deviation == deviations {

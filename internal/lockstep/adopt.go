@@ -14,6 +14,7 @@ import (
 // Fields of CSRs.
 const (
 	statusFS   = 3 << 13
+	statusMPRV = 1 << 17
 	softwareIP = 1 << 1 // the one bit of mip that no device drives
 	timerIP    = 1 << 5
 )
@@ -69,7 +70,8 @@ func (s *shadow) free(n riscv.CSR) (uint64, Rule) {
 	case n >= riscv.Tselect && n <= riscv.Tinfo, n >= riscv.Mhpmevent3 && n < riscv.Mscratch:
 		return allBits, OtherCSR // triggers and events, which concord lacks
 	case n == riscv.Mip, n == riscv.Sip:
-		if _, timed := s.hart.Deadline(); timed || s.profile.Free[riscv.Mip]&timerIP != 0 {
+		// Once stimecmp has stopped driving the bit, it may hold either value.
+		if s.config.ISA.Has(riscv.Sstc) || s.profile.Free[riscv.Mip]&timerIP != 0 {
 			return allBits &^ softwareIP, PendingBits
 		}
 		return allBits &^ (softwareIP | timerIP), PendingBits
@@ -89,6 +91,8 @@ func (s *shadow) adoptCSR(n riscv.CSR, own, core uint64) bool {
 		if s.commit.Trapped && n == s.trapCSR(riscv.Stval) && s.adoptTrapValue(core) {
 			return true
 		}
+	case n == riscv.Misa && s.commit.CSR.Writes:
+		s.adoptISA(core)
 	case (n == riscv.Mstatus || n == riscv.Sstatus) && wrong != 0:
 		return s.adoptFS(own&^free, core&^free)
 	}
@@ -102,6 +106,17 @@ func (s *shadow) adoptCSR(n riscv.CSR, own, core uint64) bool {
 		}
 	}
 	return true
+}
+
+// adoptISA turns extensions off and on again, as the core has done at a write to misa.
+func (s *shadow) adoptISA(misa uint64) {
+	s.config.ISA = s.isa
+	for _, e := range s.isa.Extensions() {
+		if len(e) == 1 && misa>>(e[0]-'A')&1 == 0 {
+			s.config.ISA = s.config.ISA.Without(e)
+		}
+	}
+	s.hart.Reconfigure(s.config)
 }
 
 // trapCSR returns the twin of an S-mode CSR in the mode that has just taken a trap.

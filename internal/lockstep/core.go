@@ -98,6 +98,8 @@ type Kind struct {
 	Role Role
 	// Board is the board to use if the user names none.
 	Board string
+	// Leaps is set if the core can be a Leaper.
+	Leaps bool
 	// Hosts, if not nil, reports whether the core has a board's devices. If not, it prefers to follow.
 	Hosts func(*board.Map) bool
 	// Open prepares a core. All that it starts must end with the context.
@@ -123,6 +125,8 @@ type Spec struct {
 	Args    []string // to add to its command line
 	ISA     riscv.ISA
 	Leads   bool
+	// Leaps asks for a Leaper, which Kind.Leaps promises.
+	Leaps bool
 	// Map is the board, and Disk the path of its disk, if any.
 	Map  *board.Map
 	Disk string

@@ -39,9 +39,17 @@ func (r *run) attend() error {
 	return racer.Race(ahead)
 }
 
-// inspect compares what the cores show only on request. If it is the last time,
-// that includes the pages that only a core may have written.
 func (r *run) inspect(last bool) error {
+	differences, err := r.look(last)
+	if len(differences) > 0 {
+		r.blameInterval(differences)
+	}
+	return err
+}
+
+// look compares what the cores show only on request. If it is the last time,
+// that includes the pages that only a core may have written.
+func (r *run) look(last bool) ([]Difference, error) {
 	var pages []uint64
 	var states [2]*Record
 	for i, s := range r.shadows() {
@@ -55,7 +63,7 @@ func (r *run) inspect(last bool) error {
 		}
 		state, err := inspector.Inspect()
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if states[i] = state; state != nil {
 			s.note(state)
@@ -69,7 +77,7 @@ func (r *run) inspect(last bool) error {
 		for _, page := range slices.Compact(pages) {
 			more, err := r.comparePage(page)
 			if err != nil {
-				return err
+				return nil, err
 			}
 			differences = append(differences, more...)
 			if len(differences) >= mostDifferences {
@@ -78,8 +86,7 @@ func (r *run) inspect(last bool) error {
 		}
 	}
 	if len(differences) > 0 {
-		r.blameInterval(differences)
-		return nil
+		return differences, nil
 	}
 	for _, s := range r.shadows() {
 		s.journal.Clear()
@@ -88,7 +95,7 @@ func (r *run) inspect(last bool) error {
 		}
 	}
 	r.verified = r.Compared
-	return nil
+	return nil, nil
 }
 
 // contents returns a page as a shadow's core has it.

@@ -152,6 +152,18 @@ func (r *run) overrule(follower Follower) error {
 	return nil
 }
 
+// shareTree gives the other side the leader's device tree, as each tree describes its own hart.
+func (r *run) shareTree() {
+	lead, other := r.lead.board, r.other.board
+	for i, tree := range lead.Loaded {
+		if own := &other.Loaded[i]; tree.Base == lead.Tree && own.Base == other.Tree {
+			other.Hart.Memory().Write(own.Base, make([]byte, len(own.Data)))
+			other.Hart.Memory().Write(tree.Base, tree.Data)
+			*own = tree
+		}
+	}
+}
+
 // shareDMA makes what the devices of a follower's shadow write reach the follower.
 func (r *run) shareDMA() {
 	other := r.other

@@ -76,6 +76,14 @@ func (s *shadow) otherTraps(c *rv.Commit) iter.Seq2[Rule, rv.Trap] {
 	return func(yield func(Rule, rv.Trap) bool) {
 		if op := s.op(c.Word, ir.CSR); op != nil && s.profile.EitherCSRs && isOptional(op.CSR.Number) {
 			yield(OtherCSR, rv.Trap{Cause: rv.IllegalInstruction, Value: uint64(c.Word)})
+			return
+		}
+		if address, _ := s.access(c.Word); s.triggers && s.profile.EitherCSRs && s.leads {
+			for _, value := range [...]uint64{c.PC, address} {
+				if !yield(OtherCSR, rv.Trap{Cause: rv.Breakpoint, Value: value}) {
+					return
+				}
+			}
 		}
 		op := s.op(c.Word, ir.Load, ir.Store, ir.Claim)
 		if op == nil || c.Trapped && !isAccess(c.Trap.Cause) {
@@ -241,6 +249,7 @@ func (s *shadow) remember(r *Record) {
 		s.unfenced.Clear()
 	case c.Word&opcode == system:
 		s.forget(c.CSR.Number)
+		s.triggers = s.triggers || c.CSR.Writes && c.CSR.Number == riscv.Tdata1
 		if op := s.op(c.Word, ir.Ask); op != nil && op.Request == riscv.FenceAllPages {
 			s.stores.count = 0
 		} else if op != nil && op.Request == riscv.FenceOnePage {

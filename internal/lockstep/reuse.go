@@ -1,8 +1,11 @@
 package lockstep
 
-import "github.com/concord-verify/concord/internal/rv"
+import (
+	"github.com/concord-verify/concord/internal/isa/riscv"
+	"github.com/concord-verify/concord/internal/rv"
+)
 
-// This file has what a caller needs to make programs for a session.
+// This file has what a caller needs to make programs for a session, or to compare cores in its own way.
 
 // Config returns that of the built-in hart which takes the leader's steps.
 func (s *Session) Config() rv.Config {
@@ -16,3 +19,8 @@ func (s *Session) Config() rv.Config {
 
 // Repeats reports whether Run can be called more than once.
 func (s *Session) Repeats() bool { return !s.once() }
+
+// MismatchAfter returns differences that were seen after the instruction of an index, and were not there before that of since.
+func MismatchAfter(isa riscv.ISA, since, index uint64, step rv.Commit, differences []Difference) *Mismatch {
+	return &Mismatch{Index: index, Since: since, Step: step, Differences: differences[:min(len(differences), mostDifferences)], isa: isa}
+}

@@ -26,6 +26,7 @@ const (
 	KnownQuirk
 	OwnChoice
 	BeyondShadow
+	Unshared
 	rules
 )
 
@@ -37,6 +38,7 @@ func (r Rule) String() string {
 		Misaligned: "misaligned accesses", AccessedBits: "A and D bits", StaleTLB: "stale translations",
 		TrapValue: "trap values", DirtyFS: "FS bits", KnownQuirk: "known quirks",
 		OwnChoice: "choices of the profiles", BeyondShadow: "steps beyond concord's own hart",
+		Unshared: "steps with devices, counters or interrupts",
 	}[r]
 }
 

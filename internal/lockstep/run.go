@@ -45,7 +45,7 @@ func (s *Session) Run(program ...board.Segment) (Result, error) {
 		}
 	}
 	m := first.Mismatch
-	if err != nil || m == nil || s.once() || !s.inspects() || first.verified >= m.Index {
+	if err != nil || m == nil || s.Every != 0 || s.Hasty || s.once() || !s.inspects() || first.verified >= m.Index {
 		return first.Result, cmp.Or(s.ctx.Err(), err)
 	}
 
@@ -121,7 +121,13 @@ func (r *run) advance() error {
 	case !agree:
 		return r.blame()
 	}
-	c := &lead.commit
+	r.count()
+	return nil
+}
+
+// count takes note of a step on which the sides agree.
+func (r *run) count() {
+	lead, c := r.lead, &r.lead.commit
 	if r.Adopted.add(lead.used); !c.Trap.Cause.IsInterrupt() {
 		r.Compared++
 	}
@@ -132,7 +138,6 @@ func (r *run) advance() error {
 		}
 	}
 	r.Stop = lead.stop
-	return nil
 }
 
 // step takes one on both sides, and reports whether they agree.
@@ -159,6 +164,7 @@ func (r *run) start(program []board.Segment) error {
 		if s != r.lead && !s.traits.Boots {
 			s.hart.Regs = r.lead.hart.Regs
 			r.shareDMA()
+			r.shareTree()
 		}
 		if err := s.core.Start(s.board); err != nil {
 			return err
@@ -220,8 +226,8 @@ func (r *run) cut(s *shadow) error {
 	return nil
 }
 
-// end closes a run that has found no mismatch in its steps, with a last inspection.
-func (r *run) end() error {
+// conclude takes note of how the guest has ended.
+func (r *run) conclude() {
 	lead := r.lead
 	lead.board.Console.Flush()
 	if r.Code = lead.board.Code; r.Stop == board.Stuck && lead.hart.FirstTrap.Why == rv.NoPMPEntry {
@@ -230,7 +236,11 @@ func (r *run) end() error {
 	if r.OnEnd != nil && r.shown {
 		r.OnEnd(lead.board, r.Stop)
 	}
-	if !r.inspects() {
+}
+
+// end closes a run that has found no mismatch in its steps, with a last inspection.
+func (r *run) end() error {
+	if r.conclude(); !r.inspects() {
 		return nil
 	}
 	if racer := r.racer(); racer != nil {

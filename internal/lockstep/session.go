@@ -46,6 +46,9 @@ type Setup struct {
 	// Every, if not 0, compares only at checkpoints about that many instructions apart.
 	Every uint64
 
+	// Hasty reports a mismatch where it is seen, with no second run to look for an earlier cause.
+	Hasty bool
+
 	// Output gets what the guest prints.
 	Output io.Writer
 	// OnStep sees each step on which the sides agree.
@@ -78,6 +81,7 @@ type Coverage struct {
 	ISA               riscv.ISA
 	// Always is compared at every instruction, Sometimes at intervals and at the end.
 	Always, Sometimes, Never Fields
+	Every                    uint64 // the length of an interval, if that is all
 	Notes                    []string
 }
 
@@ -142,7 +146,8 @@ func (s *Session) open() error {
 	if err := s.makeShadows(lead, other); err != nil {
 		return err
 	}
-	return s.cover(dut, ref)
+	s.cover(dut, ref)
+	return nil
 }
 
 func (s *Session) chooseLeader(m *board.Map) error {
@@ -154,8 +159,11 @@ func (s *Session) chooseLeader(m *board.Map) error {
 		return k.Role
 	}
 	s.dutLeads = role(dut) >= role(ref)
-	if s.Every != 0 { // a core that skips ahead can show no device to the other
-		s.dutLeads = dut == Builtin
+	if s.Every != 0 && (dut.Leaps && ref == Builtin || ref.Leaps && dut == Builtin) {
+		s.dutLeads = dut.Leaps // in name: the built-in side is its shadow, with devices of its own
+		return nil
+	} else if s.Every != 0 {
+		s.Every, s.Coverage.Notes = 0, []string{"only QEMU against the built-in core can skip ahead, so every instruction is compared"}
 	}
 	switch {
 	case s.DUT.Leads && ref.Role == MustLead:
@@ -180,7 +188,7 @@ func (s *Session) openCore(side *opened, probe *board.Board, leads bool) (err er
 		return nil
 	}
 	side.core, err = side.Kind.Open(s.ctx, Spec{
-		Arg: side.Arg, Program: side.Program, Args: side.Args, ISA: cmp.Or(side.ISA, isa), Leads: leads,
+		Arg: side.Arg, Program: side.Program, Args: side.Args, ISA: cmp.Or(side.ISA, isa), Leads: leads && s.Every == 0, Leaps: s.Every != 0,
 		Map: probe.Map, Disk: s.Disk, NoPMP: s.NoPMP, Patience: cmp.Or(s.Patience, DefaultPatience),
 	})
 	if err == nil {
@@ -256,7 +264,7 @@ func (s *Session) newMachine(config rv.Config) (machine, error) {
 	return newMachine(s.ctx, b)
 }
 
-func (s *Session) cover(dut, ref *opened) error {
+func (s *Session) cover(dut, ref *opened) {
 	c := &s.Coverage
 	c.DUT, c.REF, c.ISA, c.Profile = dut.traits.Title, ref.traits.Title, s.lead.config.ISA, dut.profile.Name
 	if ref.profile.Name != c.Profile {
@@ -282,9 +290,7 @@ func (s *Session) cover(dut, ref *opened) error {
 		c.Sometimes |= Memory
 	}
 	if s.Every != 0 {
-		if err := s.checkEvery(); err != nil {
-			return err
-		}
+		c.Every = s.Every
 		c.Always, c.Sometimes = 0, (c.Always|c.Sometimes)&^(Instruction|Traps|Causes|TrapValues|Loads|Stores)
 	}
 	c.Never = (Everything | Memory) &^ (c.Always | c.Sometimes)
@@ -292,7 +298,6 @@ func (s *Session) cover(dut, ref *opened) error {
 		c.Always, c.Sometimes, c.Never = c.Always&^Floats, c.Sometimes&^Floats, c.Never&^Floats
 	}
 	c.Notes = slices.Concat(c.Notes, a.Notes, b.Notes)
-	return nil
 }
 
 // knowsMemory reports whether a core's memory can be read, or its shadow's stands for it.

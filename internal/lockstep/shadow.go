@@ -18,6 +18,7 @@ type shadow struct {
 	core         Core
 	traits       Traits
 	profile      *Profile
+	isa          riscv.ISA // at reset
 	leads        bool
 	checksStores bool // the hart is itself a side, and the core's stores are all that shows its memory
 	instrs       *ir.Cache
@@ -45,6 +46,7 @@ type shadow struct {
 	// What the rules remember.
 	reserved  uint64               // the address plus 1 of an lr that no sc has followed
 	doubts    []CSR                // other values that a trap may have left in CSRs
+	triggers  bool                 // the guest has set one
 	unsettled map[riscv.CSR]uint64 // the bits that were last given a reserved value
 	dma       marks
 	stores    storeLog
@@ -54,7 +56,7 @@ type shadow struct {
 func newShadow(ctx context.Context, m machine, core Core, profile *Profile, leads bool) *shadow {
 	isa := m.config.ISA
 	s := &shadow{
-		machine: m, ctx: ctx, core: core, traits: core.Traits(), profile: profile, leads: leads,
+		machine: m, ctx: ctx, core: core, traits: core.Traits(), profile: profile, leads: leads, isa: isa,
 		instrs: ir.NewCache(isa), journal: m.hart.Memory().Journal(), masks: [2]uint64{1<<isa.XLEN - 1, allBits},
 	}
 	if !isa.Has(riscv.D) {
@@ -77,6 +79,7 @@ func (s *shadow) restart(program []board.Segment) error {
 		s.dma.mark(address, data)
 		s.dmaInStep = true
 	}
+	s.config.ISA, s.triggers = s.isa, false
 	err := s.rewind(program)
 	if s.journal.Clear(); s.unfenced != nil {
 		s.unfenced.Clear()

@@ -1,6 +1,9 @@
 package rv
 
-import "github.com/concord-verify/concord/internal/isa/riscv"
+import (
+	"github.com/concord-verify/concord/internal/isa/riscv"
+	"github.com/concord-verify/concord/internal/rv/ir"
+)
 
 // A Config describes a hart.
 type Config struct {
@@ -53,9 +56,14 @@ func DefaultChoices() Choices {
 	return Choices{Modes: "MSU", Paging: 57, PMPEntries: 16, PMPGrain: 4}
 }
 
-// Reconfigure takes from a config what may change between steps: Halts, Fault
-// and the choices of what traps. Run needs the first MisalignedTraps back.
+// Reconfigure takes from a config what may change between steps: Halts, Fault,
+// the choices of what traps, and any ISA. Run needs the first ISA and MisalignedTraps back.
 func (h *Hart) Reconfigure(c Config) {
+	if c.ISA.XLEN != 0 && c.ISA != h.config.ISA { // as by a write to misa
+		if h.config.ISA, h.instrs, h.alignment = c.ISA, ir.NewCache(c.ISA), 3; c.ISA.Has(riscv.C) {
+			h.alignment = 1
+		}
+	}
 	h.config.Halts, h.config.Fault = c.Halts, c.Fault
 	h.config.MisalignedTraps, h.config.AccessedTraps = c.MisalignedTraps, c.AccessedTraps
 }

@@ -47,6 +47,9 @@ type Hart struct {
 	State
 	// Follows stops the hart from taking interrupts unless [Hart.Interrupt] says so.
 	Follows bool
+	// Screen, if not nil, makes Run stop as at a breakpoint: after an exception, and
+	// where it returns true. It is asked before all that the fast engines leave to Step.
+	Screen func() bool
 	// FirstTrap is the first of the latest traps between which no instruction retired.
 	FirstTrap TrapAt
 	// OnMark, if not nil, is called before the hart sets A or D in the page-table entry at an address.

@@ -25,11 +25,13 @@ func (h *Hart) Run(n uint64) Stop {
 		if h.Steps == h.limit {
 			break
 		}
-		if slices.Contains(h.breakpoints, h.PC) {
+		if slices.Contains(h.breakpoints, h.PC) || h.Screen != nil && h.Screen() {
 			return AtBreakpoint
 		}
 		if h.execute(&h.unread); h.unread.Stop != Ran {
 			return h.unread.Stop
+		} else if h.Screen != nil && h.unread.Trapped {
+			return AtBreakpoint
 		}
 	}
 	return Ran

@@ -24,6 +24,9 @@ type Target struct {
 	// Shows has those of NextPC, Registers, Floats, NextMode and CSRs that the stub can read.
 	Shows lockstep.Fields
 
+	// Instret is minstret, if it has that.
+	Instret gdbrsp.Register
+
 	width    int // of a register, in bytes
 	regs     [64]gdbrsp.Register
 	pc, priv gdbrsp.Register
@@ -42,7 +45,7 @@ func NewTarget(conn io.ReadWriter, isa riscv.ISA) (*Target, error) {
 		return nil, err
 	}
 	t := &Target{Client: client, Shows: lockstep.NextPC | lockstep.Registers, width: isa.XLEN / 8, csrs: map[riscv.CSR]gdbrsp.Register{}}
-	t.pc, t.priv = named["pc"], named["priv"]
+	t.pc, t.priv, t.Instret = named["pc"], named["priv"], named["minstret"]
 	for n := range t.regs {
 		for _, name := range []string{riscv.RegisterNames[n], fmt.Sprintf("%c%d", "xf"[n/32], n%32), map[int]string{8: "fp"}[n]} {
 			if r, ok := named[name]; ok {
@@ -72,6 +75,16 @@ func NewTarget(conn io.ReadWriter, isa riscv.ISA) (*Target, error) {
 	t.physical = client.IsQEMU && client.Do("Qqemu.PhyMemMode:1") == nil
 	return t, nil
 }
+
+// Hide makes the target leave some CSRs alone.
+func (t *Target) Hide(csrs []riscv.CSR) {
+	for _, n := range csrs {
+		delete(t.csrs, n)
+	}
+}
+
+// PC returns the register of that name.
+func (t *Target) PC() gdbrsp.Register { return t.pc }
 
 // Has returns those of some CSRs that the stub can read.
 func (t *Target) Has(csrs []riscv.CSR) []riscv.CSR {
@@ -124,7 +137,7 @@ func (t *Target) Read(r *lockstep.Record, csrs []riscv.CSR, floats bool) error {
 		case !ok: // as for the FP unit while it is off
 			if i < fs {
 				r.Shows &^= lockstep.Floats
-			} else if i-fs < len(csrs) && csrs[i-fs] != riscv.Fcsr {
+			} else if i-fs < len(csrs) && csrs[i-fs] != riscv.Fcsr && csrs[i-fs] != riscv.Satp { // QEMU hides satp under TVM
 				return fmt.Errorf("the GDB stub cannot read %v: it answers %.40q", csrs[i-fs], reply)
 			}
 		case i < fs:

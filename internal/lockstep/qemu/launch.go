@@ -28,7 +28,7 @@ import (
 )
 
 // Kind is QEMU.
-var Kind = &lockstep.Kind{Name: "qemu", Role: lockstep.PrefersToLead, Hosts: hosts, Open: open}
+var Kind = &lockstep.Kind{Name: "qemu", Role: lockstep.PrefersToLead, Hosts: hosts, Leaps: true, Open: open}
 
 func hosts(m *board.Map) bool {
 	virt, _ := board.ReadMap("virt")
@@ -70,7 +70,10 @@ func open(ctx context.Context, spec lockstep.Spec) (lockstep.Core, error) {
 	if spec.Leads {
 		return &leader{machine: m}, nil
 	}
-	return &follower{machine: m}, nil
+	if spec.Leaps {
+		return &leaper{follower: follower{m}}, nil
+	}
+	return &follower{m}, nil
 }
 
 func (m *machine) askVersion() error {
@@ -140,10 +143,11 @@ func (m *machine) cpu(shadow *board.Board) string {
 	set(0, "s", strings.Contains(config.Modes, "S"))
 	set(0, "u", strings.Contains(config.Modes, "U"))
 	set(0, "pmp", config.PMPEntries > 0)
+	set(0, "debug", m.spec.Leads) // its triggers can be followed, but not made to follow
 	set(802, "zicond", has(riscv.Zicond))
 	set(802, "zicntr", has(riscv.Zicntr))
 	set(802, "zihpm", has(riscv.Zihpm))
-	for since, extras := range []string{0: "h zbc debug", 800: "zawrs zicbom zicboz svadu", 801: "zfa", 900: "zicbop"} {
+	for since, extras := range []string{0: "h zbc", 800: "zawrs zicbom zicboz svadu", 801: "zfa", 900: "zicbop"} {
 		for property := range strings.FieldsSeq(extras) {
 			set(since, property, false)
 		}
@@ -199,6 +203,9 @@ func (m *machine) launch(shadow *board.Board, args []string, files ...*os.File) 
 	m.stub = &proc.Watched{Stream: ours, Patience: m.spec.Patience}
 	if m.Target, err = gdb.NewTarget(m.stub, m.spec.ISA); err != nil {
 		return m.Explain(err)
+	}
+	if m.spec.Leaps {
+		m.Hide(lockstep.Withheld)
 	}
 	if err := m.load(shadow); err != nil {
 		return m.Explain(err)

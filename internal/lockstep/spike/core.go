@@ -11,6 +11,7 @@ import (
 	"github.com/concord-verify/concord/internal/lockstep"
 	"github.com/concord-verify/concord/internal/proc"
 	"github.com/concord-verify/concord/internal/rv/board"
+	"github.com/concord-verify/concord/internal/textfile"
 )
 
 // Kind is a stock Spike, which we start.
@@ -122,6 +123,8 @@ func (c *core) revive(err error) error {
 	switch {
 	case !p.stalled && err == io.EOF && p.Outcome() != nil && p.Outcome().Success() && c.booted:
 		return io.EOF
+	case errors.As(err, new(*textfile.Error)) && (p.Outcome() == nil || p.Outcome().Success()):
+		return err
 	case errors.Is(err, proc.ErrSilent), !p.stalled:
 		return p.Explain(err)
 	case c.waiting != 0 && c.image.replace(c.waiting, lockstep.WFI, nop):

@@ -43,7 +43,7 @@ func (p *parser) parse(line []byte, r, previous *lockstep.Record) (found bool, e
 	case len(p.rest) == 0, p.has(">>>>"), p.has("Executed"), p.has("warning:"), p.has("*** "):
 		return false, nil
 	case p.has("0x"):
-		if p.verbose, p.listed = true, p.listed+1; p.listed > 2 {
+		if p.verbose, p.listed = true, p.listed+1; p.listed > 4 {
 			return false, errors.New("the log lists instructions without their results; give Spike --log-commits")
 		}
 		return false, nil
