@@ -36,9 +36,6 @@ var ErrLost = errors.New("the core has gone astray")
 // Withheld lists the CSRs that a Leaper leaves at their reset values, so that it takes no interrupt and its count is its own.
 var Withheld = []riscv.CSR{riscv.Mie, riscv.Mip, riscv.Sie, riscv.Sip, riscv.Stimecmp, riscv.Stimecmph, riscv.Mcountinhibit}
 
-// shortestLeap is the stride below which a stretch is stepped, not bisected.
-const shortestLeap = 16
-
 // A leaping is a run in which the built-in hart has its own devices and runs at
 // full speed, and so does the core. They meet at events: the instructions that
 // trap, or whose result may differ legally. These are stepped.
@@ -52,7 +49,8 @@ type leaping struct {
 	leapt      bool              // since then
 	ahead      Leap              // what is known of the way on: Most counts from the start
 	bad        uint64            // the count at an inspection that failed
-	retries    uint              // from good
+	stepping   bool
+	retries    uint // from good
 }
 
 func (r *run) leap() error {
@@ -105,7 +103,7 @@ func (l *leaping) check(last bool) (fine bool, err error) {
 	switch {
 	case err != nil:
 		return false, err
-	case len(differences) > 0 && l.leapt:
+	case len(differences) > 0 && (l.leapt || l.Compared > l.verified+1):
 		return false, l.retreat()
 	case len(differences) > 0:
 		l.blameInterval(differences)
@@ -120,12 +118,18 @@ func (l *leaping) check(last bool) (fine bool, err error) {
 }
 
 // plan sets the next inspection. Before a failed one, they divide the way there.
+// Where leaps keep going too far, a stretch is stepped.
 func (l *leaping) plan() {
-	stride := l.Every
-	if l.Compared < l.bad {
-		if stride = (l.bad - l.Compared) / 4 >> min(2*l.retries, 63); stride < shortestLeap {
-			stride = 1
-		}
+	const shortestLeap, stretch = 64, 512
+	stride, left := l.Every, l.bad-min(l.bad, l.Compared)
+	switch l.stepping = left > 0 && (left <= 4*shortestLeap || l.retries >= 2); {
+	case left == 0:
+	case left <= shortestLeap:
+		stride = 1
+	case l.stepping:
+		stride = min(left/2, stretch)
+	default:
+		stride = left / 4 >> (2 * l.retries)
 	}
 	l.due = l.Compared + min(stride, never-l.Compared)
 }
@@ -158,7 +162,7 @@ func (l *leaping) move() error {
 		return l.stepAlone()
 	}
 	h.Follows = true
-	if l.due-l.Compared > 1 && !l.isEvent(word) {
+	if !l.stepping && l.due-l.Compared > 1 && !l.isEvent(word) {
 		if l.Compared+l.horizon()/2 > l.ahead.Most && !(l.ahead.Bound && l.Compared <= l.ahead.Most) {
 			l.lookAhead()
 		}

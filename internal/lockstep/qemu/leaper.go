@@ -18,6 +18,7 @@ import (
 // making it write a log to nowhere.
 type leaper struct {
 	follower
+	fresh bool // in 7.2 the count jumps when QEMU first runs
 	gear  int
 	rates [len(gears)]float64 // in instructions a second, as last seen
 
@@ -40,7 +41,7 @@ func (l *leaper) Traits() lockstep.Traits {
 
 func (l *leaper) Start(shadow *board.Board) error {
 	l.Close()
-	l.gear = 0
+	l.gear, l.fresh = 0, true
 	if err := l.launch(shadow, []string{"-icount", "shift=0", "-no-shutdown", "-D", "/dev/null"}); err != nil {
 		return err
 	} else if l.Instret.Bytes == 0 {
@@ -71,7 +72,8 @@ func (l *leaper) Leap(leap lockstep.Leap) (ran, pc uint64, err error) {
 		leap.Careful = leap.Most < 1<<24
 	}
 	var took time.Duration
-	if leap.Most == 1 || leap.Bound && pc == leap.Stop {
+	step := l.fresh || leap.Most == 1 || leap.Bound && pc == leap.Stop
+	if l.fresh = false; step {
 		_, err = l.Ask("s")
 	} else {
 		took, err = l.run(leap)
@@ -84,6 +86,9 @@ func (l *leaper) Leap(leap lockstep.Leap) (ran, pc uint64, err error) {
 		return 0, 0, lockstep.ErrLost
 	} else if err != nil {
 		return 0, 0, l.Explain(err)
+	}
+	if step {
+		return 1, pc, nil
 	}
 	ran = (after - before) & (1<<l.spec.ISA.XLEN - 1)
 	if leap.Bound && pc == leap.Stop && ran < leap.Most && ran > 1 {

@@ -40,7 +40,7 @@ func (p *parser) parse(line []byte, r, previous *lockstep.Record) (found bool, e
 		return true, p.parseCommit(r)
 	}
 	switch {
-	case len(p.rest) == 0, p.has(">>>>"), p.has("Executed"), p.has("warning:"), p.has("*** "):
+	case len(p.rest) == 0, p.has(">>>>"), p.has("Executed"), p.has("trigger action"), p.has("warning:"), p.has("*** "):
 		return false, nil
 	case p.has("0x"):
 		if p.verbose, p.listed = true, p.listed+1; p.listed > 4 {
