@@ -6,8 +6,8 @@ import "github.com/concord-verify/concord/internal/uarch/protocol"
 //
 // A core may skip one only if the data that it gets is older than a write by
 // the same core that it has already self-invalidated for. So a stamp may
-// always claim a later time than the true one, as long as the writer has
-// reached that time, and may always be left out.
+// always claim a later time than the true one, as long as the writer reached
+// that time while the data was still current, and may always be left out.
 
 // A stamp says which core last wrote a line, and when.
 type stamp struct {
@@ -76,9 +76,11 @@ func (m *Machine) Age(core, left int) {
 
 // currentStamp returns the stamp to send with an entry's data. Entries keep
 // no epoch: a time that the writer has not reached must be from an earlier one.
+// An L1 vouches only for its own writes, and not for a line that it has
+// evicted, which may have been overwritten by now.
 func (m *Machine) currentStamp(e *entry) stamp {
 	s, c := e.stamp, e.cache
-	if c.level == protocol.L1 && s.writer != c.id {
+	if c.level == protocol.L1 && (s.writer != c.id || !e.is(protocol.Resident)) {
 		return stamp{}
 	}
 	latest := c.peers[s.writer]

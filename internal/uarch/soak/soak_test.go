@@ -49,6 +49,15 @@ func TestSoak(t *testing.T) {
 	}
 }
 
+// In this session an L1 answers a late FwdS for a line that it has evicted and
+// another core has since written. If the answer had a timestamp, it would be
+// of the new epoch, and make the reader skip a self-invalidation.
+func TestLateDataHasNoTimestamp(t *testing.T) {
+	if err := New(open(t, "tsocc")).Session(t.Context(), 3543); err != nil {
+		t.Error(err)
+	}
+}
+
 // TestSoakFindsEachBug shows that a soak can fail, and that no bug needs its directed test.
 func TestSoakFindsEachBug(t *testing.T) {
 	for _, bug := range protocol.Bugs {
