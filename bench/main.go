@@ -39,6 +39,7 @@ var comparisons = []comparison{
 	{"gen/stdout", []string{"diy7"}, (*bench).genStdout},
 	{"gen/memory", []string{"time"}, (*bench).genMemory},
 	{"logs", []string{"msum7", "mcompare7", "gzip"}, (*bench).logs},
+	{"lib", []string{nemuLibrary, "gcc", "riscv64-linux-gnu-gcc", "taskset"}, (*bench).lib},
 	{"emu", []string{"riscv64-linux-gnu-gcc"}, (*bench).emu},
 	{"check/10k", []string{"axe", "time"}, (*bench).checkShort},
 	{"check/100k", []string{"axe", "time"}, (*bench).checkMedium},

@@ -67,6 +67,7 @@ func (r *Reader) Signals() (Signals, error) {
 }
 
 func (r *Reader) readBinary(record *Record) error {
+	r.count++
 	b, err := r.input.Peek(Size)
 	if err == io.EOF && len(b) > 0 {
 		return r.errorf("the last record is cut short, after %d of its %d bytes", len(b), Size)
@@ -74,7 +75,6 @@ func (r *Reader) readBinary(record *Record) error {
 		return err
 	}
 	record.decode(b)
-	r.count++
 	_, _ = r.input.Discard(Size) // they are in the buffer
 	if record.RD|record.RS1|record.RS2 >= 32 || record.Mode > 4 || record.Mode == 3 {
 		return r.errorf("a register's number or the mode is out of range")

@@ -9,6 +9,7 @@ import (
 
 	"github.com/concord-verify/concord/internal/difftest"
 	"github.com/concord-verify/concord/internal/difftest/loader"
+	"github.com/concord-verify/concord/internal/isa"
 	"github.com/concord-verify/concord/internal/isa/riscv"
 	"github.com/concord-verify/concord/internal/lockstep"
 	"github.com/concord-verify/concord/internal/rv"
@@ -24,6 +25,7 @@ type core struct {
 	layout *difftest.Layout
 	// showsMemory is set if difftest_memcpy can read.
 	showsMemory bool
+	lacks       []isa.Extension
 
 	library *loader.Library
 	functions

@@ -5,9 +5,11 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/concord-verify/concord/internal/difftest"
@@ -53,6 +55,9 @@ func open(ctx context.Context, spec lockstep.Spec) (lockstep.Core, error) {
 		return nil, err
 	}
 	if err := c.tryLayout(); err != nil {
+		return nil, err
+	}
+	if err := c.findLacks(); err != nil {
 		return nil, err
 	}
 	// Many libraries copy memory only one way.
@@ -150,17 +155,46 @@ func (c *core) tryLayout() error {
 	return nil
 }
 
+// findLacks tries an instruction of each extension that NEMU may be built without.
+// A library of the course would abort at one that it lacks, so it is not asked.
+func (c *core) findLacks() error {
+	if c.layout.Mode == 0 {
+		return nil
+	} else if !c.layout.Floats {
+		c.lacks = append(c.lacks, riscv.F, riscv.D)
+	}
+	for i, sample := range []struct {
+		isa.Extension
+		word uint32
+	}{
+		{riscv.Zicond, 0x0e005033}, // czero.eqz
+		{riscv.Zba, 0x20002033},    // sh1add
+		{riscv.Zbb, 0x40007033},    // andn
+		{riscv.Zbs, 0x28001033},    // bset
+		{riscv.Sstc, 0x14d02073},   // csrr stimecmp
+	} {
+		pc := c.spec.Map.RAM.Base + 8*uint64(i+1)
+		next, err := c.try(pc, string(binary.LittleEndian.AppendUint32(nil, sample.word)))
+		if err != nil {
+			return err
+		} else if next != pc+4 {
+			c.lacks = append(c.lacks, sample.Extension)
+		}
+	}
+	c.lacks = slices.DeleteFunc(c.lacks, func(e isa.Extension) bool { return !c.spec.ISA.Has(e) })
+	return nil
+}
+
 func (c *core) Traits() lockstep.Traits {
 	l := c.layout
-	t := lockstep.Traits{Title: c.name, Profile: l.Profile, Shows: c.shows()}
+	t := lockstep.Traits{Title: c.name, Profile: l.Profile, Shows: c.shows(), Lacks: c.lacks}
 	if c.showsMemory {
 		t.Inspects = lockstep.Memory
 	}
 	for _, slot := range l.CSRs {
-		t.CSRs = append(t.CSRs, slot.CSR)
-	}
-	if !l.Floats && l.Mode != 0 {
-		t.Lacks = []isa.Extension{riscv.F, riscv.D}
+		if slot.CSR != riscv.Sstatus { // it is in the records too, but a step that is adopted has only mstatus
+			t.CSRs = append(t.CSRs, slot.CSR)
+		}
 	}
 	if t.Notes = []string{c.name + " has the layout " + l.Name}; l.Unknown != "" {
 		t.Notes[0] += ", whose state of " + l.Unknown + " is not compared"
