@@ -124,10 +124,11 @@ func (s *shadow) trapCSR(supervisors riscv.CSR) riscv.CSR {
 	return supervisors + riscv.CSR(s.commit.NextPriv-rv.Supervisor)<<8
 }
 
-// adoptTrapValue allows zero, and for a misaligned access the address of any of its bytes.
+// adoptTrapValue allows zero, and for a misaligned access the address of any of its
+// bytes, or of the aligned access with which a core may begin it.
 func (s *shadow) adoptTrapValue(value uint64) bool {
 	c := &s.commit
-	if address, size := s.access(c.Word); value != 0 && !(isAccess(c.Trap.Cause) && address%size != 0 && value-address < size) {
+	if address, size := s.access(c.Word); value != 0 && !(isAccess(c.Trap.Cause) && address%size != 0 && (value-address < size || value == address&^(size-1))) {
 		return false
 	}
 	c.Trap.Value = value

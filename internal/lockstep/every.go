@@ -178,7 +178,7 @@ func (l *leaping) move() error {
 	case agree:
 		l.count()
 		return nil
-	case l.leapt:
+	case l.leapt || l.Compared > l.verified:
 		return l.retreat()
 	}
 	return l.blame()
