@@ -142,7 +142,7 @@ func (r *run) overrule(follower Follower) error {
 		for i := range uint64(a.Size) {
 			physical := a.Physical + i
 			if physical/rv.PageSize != a.Physical/rv.PageSize {
-				physical, _ = other.hart.Translate(a.Address + i)
+				physical, _ = other.hart.TranslateData(a.Address + i)
 			}
 			if err := follower.WriteMemory(physical, other.hart.Memory().Bytes(physical, 1)); err != nil {
 				return err

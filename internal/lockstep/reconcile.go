@@ -44,10 +44,17 @@ func (s *shadow) ways(r *Record, first *rv.Commit, result uint64) iter.Seq2[Rule
 	return func(yield func(Rule, way) bool) {
 		more := true
 		offer := func(rule Rule, w way) { more = more && yield(rule, w) }
-		if s.leads && !r.Shows.Has(Causes) && (r.Trapped || !r.Shows.Has(Traps)) {
-			for _, cause := range s.enabledInterrupts() {
-				offer(Interrupt, func() { s.raise(rv.Trap{Cause: cause}) })
+		offerInterrupts := func() {
+			if s.leads && !r.Shows.Has(Causes) && (r.Trapped || !r.Shows.Has(Traps)) {
+				for _, cause := range s.enabledInterrupts() {
+					offer(Interrupt, func() { s.raise(rv.Trap{Cause: cause}) })
+				}
 			}
+		}
+		if r.Trapped && r.Shows.Has(Instruction) { // it is most likely the instruction's own
+			defer offerInterrupts()
+		} else {
+			offerInterrupts()
 		}
 		for rule, t := range s.otherTraps(first) {
 			offer(rule, func() {

@@ -222,7 +222,7 @@ func (s *shadow) rewrite(a *rv.Access, value uint64) {
 	bytes := binary.LittleEndian.AppendUint64(nil, value)[:a.Size]
 	first := min(uint64(a.Size), rv.PageSize-a.Physical%rv.PageSize)
 	s.hart.Memory().Write(a.Physical, bytes[:first])
-	if rest, ok := s.hart.Translate(a.Address + first); ok {
+	if rest, ok := s.hart.TranslateData(a.Address + first); ok {
 		s.hart.Memory().Write(rest, bytes[first:])
 	}
 }

@@ -174,7 +174,16 @@ func (h *Hart) translate(address uint64, n need, r rights) (physical uint64, wri
 // Translate returns where an address leads in the present mode, as a debugger
 // sees it: with no check of permissions and no effect.
 func (h *Hart) Translate(address uint64) (physical uint64, ok bool) {
-	if !h.pages(rights(h.Priv)) {
+	return h.look(address, rights(h.Priv))
+}
+
+// TranslateData is Translate for a load or a store, which mstatus.MPRV may give another mode.
+func (h *Hart) TranslateData(address uint64) (physical uint64, ok bool) {
+	return h.look(address, h.data)
+}
+
+func (h *Hart) look(address uint64, r rights) (physical uint64, ok bool) {
+	if !h.pages(r) {
 		return address, true
 	}
 	l, _, why := h.walk(address, toRead)

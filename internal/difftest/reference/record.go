@@ -127,10 +127,7 @@ func (r *runner) recordStore() {
 	}
 	rest := a.Physical + first
 	if rest%rv.PageSize == 0 {
-		priv := r.hart.Priv
-		r.hart.SetPriv(r.dataPriv())
-		rest, _ = r.hart.Translate(a.Address + first)
-		r.hart.SetPriv(priv)
+		rest, _ = r.hart.TranslateData(a.Address + first)
 	}
 	if r.hart.Memory().Bytes(rest, 8) != nil { // else it has overwritten its own translation
 		r.recordBytes(rest, uint64(a.Size)-first, old>>(8*first), tag)

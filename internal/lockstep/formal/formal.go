@@ -21,11 +21,13 @@ type converter struct {
 	instrs *ir.Cache
 	mask   uint64
 
-	record  lockstep.Record
-	waiting *rvfi.Record // the first of a handler, after the interrupt that was made up for it
-	known   uint32       // the registers that have been written or read
-	begun   bool         // the core has reached the image's entry
-	halted  bool
+	record      lockstep.Record
+	ahead       *rvfi.Record
+	end         error  // what comes after the last record
+	interrupted bool   // a step has been made up for the interrupt that leads to ahead
+	known       uint32 // the registers that have been written or read
+	begun       bool   // the core has reached the image's entry
+	halted      bool
 }
 
 func fieldsOf(signals rvfi.Signals) lockstep.Fields {
@@ -53,29 +55,40 @@ func (c *converter) start(reader *rvfi.Reader, signals rvfi.Signals, shadow *boa
 	*c = converter{reader: reader, shows: fieldsOf(signals), hart: shadow.Hart, instrs: c.instrs, mask: 1<<isa.XLEN - 1, known: 1}
 }
 
+// peek returns the next record, which stays the next until c.ahead is cleared.
+func (c *converter) peek() (*rvfi.Record, error) {
+	if c.ahead == nil && c.end == nil {
+		c.ahead, c.end = c.reader.Next()
+	}
+	return c.ahead, c.end
+}
+
 // Next implements lockstep.Core.
-func (c *converter) Next() (r *lockstep.Record, err error) {
-	r, in := &c.record, c.waiting
-	if r.Reset(); in != nil {
-		c.waiting = nil
-	} else if c.halted {
-		return nil, io.EOF
-	} else if in, err = c.reader.Next(); err != nil {
+func (c *converter) Next() (*lockstep.Record, error) {
+	r := &c.record
+	in, err := c.peek()
+	if r.Reset(); err != nil {
 		return nil, err
-	} else if in.Intr != 0 && c.begun && in.PC&c.mask != c.hart.PC {
-		c.waiting = in
+	}
+	if in.Intr != 0 && c.begun && !c.interrupted && in.PC&c.mask != c.hart.PC {
+		c.interrupted = true
 		r.Shows, r.PC, r.Next, r.Trapped = lockstep.NextPC|lockstep.Traps, c.hart.PC, in.PC&c.mask, true
 		return r, nil
+	}
+	if c.ahead, c.interrupted = nil, false; in.Halt != 0 {
+		c.end, c.halted = io.EOF, true
 	}
 
 	r.Shows, r.PC, r.Next, r.Word, r.Priv = c.shows, in.PC&c.mask, in.Next&c.mask, in.Word, rv.Priv(in.Mode-1)
 	if riscv.Length(in.Word) == 2 {
 		r.Word &= 0xffff
 	}
-	c.begun, c.halted = c.begun || r.PC == c.hart.PC, in.Halt != 0
+	c.begun = c.begun || r.PC == c.hart.PC
 	if r.Trapped = in.Trap != 0; r.Trapped {
-		// Cores differ in what they show of an instruction that traps. The next record shows where it led.
-		r.Shows &^= lockstep.NextPC
+		// Cores differ in what they show of an instruction that traps, so pc_wdata counts only if the next record bears it out.
+		if next, _ := c.peek(); next == nil || next.PC&c.mask != r.Next {
+			r.Shows &^= lockstep.NextPC
+		}
 		return r, nil
 	}
 	instr := c.instrs.Get(r.Word)

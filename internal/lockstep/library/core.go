@@ -224,6 +224,10 @@ func (c *core) Adopt(step *lockstep.Record) (*lockstep.Record, error) {
 	l := c.layout
 	// Without CSRs in its block, a library can only enter a trap by itself.
 	if step.Trapped && (step.Cause.IsInterrupt() || l.Mode == 0) {
+		if c.delegate != 0 { // with AIA, NEMU must be told the mode that takes it
+			toSupervisor := map[rv.Priv]byte{rv.Supervisor: 1}[step.NextPriv]
+			_ = c.send([]byte{toSupervisor, 0}, func(at uint64) { c.library.Call(c.delegate, at) }) // take reports a failure
+		}
 		if c.take(1, c.interrupt, step.Cause.Encode(l.XLEN)); c.failure != nil {
 			return nil, c.failure
 		}

@@ -27,7 +27,7 @@ const nop = "\x13\x00\x00\x00"
 // functions holds those of a library.
 type functions struct {
 	init, memcpy, regcpy, exec, interrupt loader.Function
-	setRAMSize, loadFlash                 loader.Function // it may lack these
+	setRAMSize, loadFlash, delegate       loader.Function // it may lack these
 }
 
 func open(ctx context.Context, spec lockstep.Spec) (lockstep.Core, error) {
@@ -82,7 +82,7 @@ func (c *core) load() (err error) {
 	}
 	c.functions = functions{
 		find("init", true), find("memcpy", true), find("regcpy", true), find("exec", true), find("raise_intr", true),
-		find("set_ramsize", false), find("load_flash_v2", false),
+		find("set_ramsize", false), find("load_flash_v2", false), find("interrupt_delegate", false),
 	}
 	if err == nil && len(missing) > 0 {
 		err = fmt.Errorf("%s is no DiffTest library: it lacks %s", c.spec.Arg, strings.Join(missing, ", "))
