@@ -39,6 +39,7 @@ type Checker struct {
 	verdict Verdict
 	flaw    []Step // a cycle within one address, which needed no graph
 
+	census
 	memory
 	program
 	// graph has node i for operation i, or for its write if it is split.
@@ -69,11 +70,10 @@ func (c *Checker) check(ctx context.Context) (allowed bool, err error) {
 	if int(c.Model) >= len(modelNames) {
 		return false, fmt.Errorf("there is no model %d", c.Model)
 	}
-	writes, err := c.validate()
-	if err != nil {
+	if err := c.validate(); err != nil {
 		return false, err
 	}
-	if err := c.match(writes); err != nil {
+	if err := c.match(); err != nil {
 		return false, err
 	}
 	if c.chain(); len(c.flaw) > 0 {

@@ -10,7 +10,7 @@ func (c *Checker) placeValues() {
 	for _, a := range c.addresses {
 		chains += int(a.chains)
 	}
-	c.graph.Reset(len(ops), len(c.addresses), 3*len(ops)+2*len(c.values), 8*len(ops), chains)
+	c.graph.Reset(len(ops), len(c.addresses), chains)
 	for id := range c.values {
 		// Under POW a value takes effect when a fence has brought it to all threads.
 		v := &c.values[id]

@@ -12,7 +12,7 @@ func (c *Checker) branch(e *event) {
 // speculate holds back later writes, and what follows an ISB, for a result.
 func (c *Checker) speculate(e *event, result node) {
 	c.raise(e, &e.writeGate, result, depends)
-	if c.Model == Armv8 {
+	if c.Model == Armv8 && c.kinds[ISB] > 0 {
 		c.raise(e, &e.undecided, result, depends)
 	}
 }

@@ -21,7 +21,7 @@ func (c *Checker) placeOps() {
 	c.cellTable.reset(min(len(t.Ops), 16*len(c.addresses)))
 	c.cells, c.halves, c.fences = c.cells[:0], c.halves[:0], c.fences[:0]
 	if len(t.Deps) > 0 {
-		c.results = room.For(c.results, len(t.Ops))[:len(t.Ops)]
+		c.results = room.Of(c.results, len(t.Ops))
 	}
 	timed, deps := c.Model.timed() && len(t.Times) > 0 && !c.IgnoreTimes, t.Deps
 	var e event

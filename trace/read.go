@@ -23,8 +23,9 @@ var errTooLong = fmt.Errorf("the trace is longer than the limit of %d operations
 // A Reader reads one trace after another. It reads no further than the line
 // that ends a trace, so the writer of a pipe can wait for each verdict.
 type Reader struct {
-	input  *bufio.Reader
-	unread int64 // about how many bytes are left, if that is known
+	input  *bufio.Scanner // gives as many whole lines as have come
+	lines  scanner
+	unread int64 // about how many bytes are left from the start of those, if that is known
 	line   int
 	done   bool
 
@@ -36,13 +37,28 @@ type Reader struct {
 // NewReader returns a reader of text in UTF-8, or in UTF-16 with a byte order mark.
 func NewReader(r io.Reader) *Reader {
 	text := transform.NewReader(bufio.NewReaderSize(r, MaxLine), unicode.BOMOverride(transform.Nop))
-	reader := &Reader{input: bufio.NewReaderSize(text, MaxLine)}
+	reader := &Reader{input: bufio.NewScanner(text)}
+	reader.input.Buffer(make([]byte, MaxLine), MaxLine)
+	reader.input.Split(wholeLines)
 	if file, ok := r.(fs.File); ok {
 		if info, err := file.Stat(); err == nil {
 			reader.unread = info.Size()
 		}
 	}
 	return reader
+}
+
+// wholeLines is a [bufio.SplitFunc] that takes all up to the last newline, or
+// else a last line that has none.
+func wholeLines(text []byte, atEOF bool) (int, []byte, error) {
+	n := bytes.LastIndexByte(text, '\n') + 1
+	if n == 0 && atEOF {
+		n = len(text)
+	}
+	if n == 0 {
+		return 0, nil, nil
+	}
+	return n, text[:n], nil
 }
 
 // Read replaces t with the next trace, which ends at `check` or at the end of
@@ -53,32 +69,23 @@ func (r *Reader) Read(t *Trace) error {
 	r.ids.reset(0)
 	r.named = r.named[:0]
 	var first error
-	for start := r.unread; !r.done; {
-		text, err := r.input.ReadSlice('\n')
+	for s, start := &r.lines, r.left(); !r.done; s.nextLine() {
 		r.line++
-		r.unread -= int64(len(text))
-		s := scanner{text: text}
-		switch {
-		case err == nil || err == io.EOF:
-			r.done = err == io.EOF
-			if s.skip(); r.done && s.at == len(text) {
-				continue
+		if s.at >= len(s.text) {
+			if err := r.refill(); err != nil {
+				return err
 			}
-			if s.word("check") && s.atEnd() {
-				return first
-			}
-			if s.at = 0; r.done {
-				s.err = cutError(text)
-			} else if first == nil && !s.atEnd() {
+		}
+		switch b := s.skip(); {
+		case s.err != nil || b == '\n' || b == '#':
+		case b|lower == 'c' && s.check():
+			s.nextLine()
+			return first
+		case first == nil:
+			if len(t.Ops) == cap(t.Ops) {
 				r.grow(t, start)
-				r.parse(&s, t)
 			}
-		case err == bufio.ErrBufferFull:
-			r.done = true
-			s.err = fmt.Errorf("the line is longer than the limit of %d KiB", MaxLine>>10)
-		default:
-			r.done = true
-			return err
+			r.parse(s, t)
 		}
 		if len(t.Ops) > MaxOps || r.line == math.MaxInt32 {
 			r.done, s.err = true, errTooLong
@@ -93,6 +100,40 @@ func (r *Reader) Read(t *Trace) error {
 	return first
 }
 
+// left returns about how many bytes are left, if that is known.
+func (r *Reader) left() int64 { return r.unread - int64(r.lines.at) }
+
+// refill waits for more lines. It leaves a fault of the text in the scanner,
+// and returns one of the input.
+func (r *Reader) refill() error {
+	r.input.Scan()
+	text, s := r.input.Bytes(), &r.lines
+	r.unread, *s = r.left(), scanner{text: text}
+	if r.done = !bytes.HasSuffix(text, []byte{'\n'}); !r.done {
+		return nil
+	}
+	switch err := r.input.Err(); {
+	case err == bufio.ErrTooLong:
+		s.err = fmt.Errorf("the line is longer than the limit of %d KiB", MaxLine>>10)
+	case err != nil:
+		return err
+	case s.skip() != '\n' && !s.check():
+		s.err = cutError(text)
+	}
+	s.at = 0
+	return nil
+}
+
+// check reads the word that ends a trace, if it is alone on the line.
+func (s *scanner) check() bool {
+	start := s.at
+	if s.word("check") && s.atEnd() {
+		return true
+	}
+	s.at = start
+	return false
+}
+
 // cutError returns the error for a last line that has no newline.
 func cutError(text []byte) error {
 	if bytes.ContainsRune(bytes.TrimSpace(text), '\r') {
@@ -105,28 +146,37 @@ func cutError(text []byte) error {
 // and sizing it once spares the copies that would triple its memory.
 func (r *Reader) grow(t *Trace, start int64) {
 	n := len(t.Ops)
-	if n < cap(t.Ops) {
-		return
-	}
 	size := 4*n + 64
-	if n >= 1000 && r.unread > 0 {
+	if left := r.left(); n >= 250 && left > 0 {
 		size = 16 * n
-		if rest := r.unread / ((start - r.unread) / int64(n)); rest < 256*int64(n) {
+		if rest := left * int64(n) / (start - left); rest < 256*int64(n) {
 			size = n + max(n, int(rest))
 		}
 	}
-	size = min(size, MaxOps)
+	size = min(size, MaxOps+1)
 	t.Ops, t.Lines = append(room.For([]Op{}, size), t.Ops...), append(room.For([]int32{}, size), t.Lines...)
 	if len(t.Times) > 0 {
 		t.Times = append(room.For([]Time{}, size), t.Times...)
+	}
+	if len(t.Deps) > 0 {
+		deps := len(t.Deps) * (size / max(n, 1))
+		t.Deps = append(room.Between([]Dep{}, deps, 2*deps), t.Deps...)
 	}
 }
 
 // parse adds the operation on a line.
 func (r *Reader) parse(s *scanner, t *Trace) {
 	t.Ops, t.Lines = append(t.Ops, Op{}), append(t.Lines, int32(r.line))
-	op, time := &t.Ops[len(t.Ops)-1], untimed
-	s.operation(op)
+	op := &t.Ops[len(t.Ops)-1]
+	if !s.usualAccess(op) {
+		s.operation(op)
+	} else if s.text[s.at] == '\n' && len(t.Times) == 0 {
+		return
+	}
+	time := untimed
+	if op.Kind != Final {
+		time = s.usualTime()
+	}
 	for s.err == nil && !s.atEnd() {
 		switch {
 		case op.Kind == Final:

@@ -2,16 +2,14 @@ package trace
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
 	"math/bits"
-	"strconv"
 )
 
-// A scanner reads one line. It keeps the first error, and what it reads after
-// that means nothing.
+// A scanner reads lines, and passes the end of one only in nextLine. It keeps
+// the first error, and what it reads after that means nothing.
 type scanner struct {
 	text []byte
 	at   int
@@ -28,8 +26,22 @@ func (s *scanner) expected(what string) {
 	if s.atEnd() {
 		s.fail(fmt.Errorf("expected %s, but the line ends", what))
 	} else {
-		s.fail(fmt.Errorf("expected %s at %.24q", what, bytes.TrimSpace(s.text[s.at:])))
+		s.fail(fmt.Errorf("expected %s at %.24q", what, bytes.TrimSpace(s.rest())))
 	}
+}
+
+// rest returns what is left of the line, without its newline.
+func (s *scanner) rest() []byte {
+	rest, _, _ := bytes.Cut(s.text[s.at:], []byte{'\n'})
+	return rest
+}
+
+// nextLine goes to the start of the next line.
+func (s *scanner) nextLine() {
+	if s.at < len(s.text) && s.text[s.at] != '\n' {
+		s.at += len(s.rest())
+	}
+	s.at, s.err = s.at+1, nil
 }
 
 // skip passes over blanks and returns the next byte, or a newline at the end.
@@ -86,42 +98,41 @@ func (s *scanner) atNumber() bool { return s.skip()-'0' < 10 }
 
 // number reads a decimal or hexadecimal number.
 func (s *scanner) number(limit uint64) uint64 {
-	// Take up to seven digits at once, since no processor predicts how many
-	// there are. The bytes past the line are harmless, as a newline comes first.
-	if s.skip(); cap(s.text)-s.at >= 8 {
-		const ones = 0x0101010101010101
-		digits := binary.LittleEndian.Uint64(s.text[s.at:s.at+8]) ^ '0'*ones
-		width := uint(bits.TrailingZeros64((digits|(digits+0x76*ones))&(0x80*ones))) &^ 7
-		if width-1 < 56 && byte(digits>>(width&63))|lower != 'x'^'0'|lower {
-			s.at += int(width / 8)
-			digits <<= (64 - width) & 63
-			digits = digits * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
-			digits = digits * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
-			return digits * (10000<<32 + 1) >> 32
+	s.skip()
+	if w := s.window(); w != nil {
+		if n, digits := decimal(w.word(0)); 0 < digits && digits < 8 && w[digits]|lower != 'x' {
+			s.at += int(digits)
+			return n
 		}
 	}
 	return s.longNumber(limit)
 }
 
+// digitValues has the value of each hexadecimal digit plus one.
+var digitValues = [256]uint8{
+	'0': 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 'a': 11, 12, 13, 14, 15, 16, 'A': 11, 12, 13, 14, 15, 16,
+}
+
 // longNumber is number for all but short decimal ones, which are below any limit.
-func (s *scanner) longNumber(limit uint64) uint64 {
-	start, base, digits := s.at, 10, s.text[s.at:]
-	if len(digits) > 2 && digits[0] == '0' && digits[1]|lower == 'x' {
-		base, digits = 16, digits[2:]
+func (s *scanner) longNumber(limit uint64) (n uint64) {
+	text, start, base := s.text[s.at:], 0, uint64(10)
+	if len(text) > 2 && text[0] == '0' && text[1]|lower == 'x' {
+		start, base = 2, 16
 	}
-	length := 0
-	for length < len(digits) && (digits[length]-'0' < 10 || base == 16 && digits[length]|lower-'a' < 6) {
-		length++
+	end, overflow := start, uint64(0)
+	for ; end < len(text) && uint64(digitValues[text[end]]-1) < base; end++ {
+		high, low := bits.Mul64(n, base)
+		n = low + uint64(digitValues[text[end]]-1)
+		if overflow |= high; n < low {
+			overflow = 1
+		}
 	}
-	if length == 0 {
+	if end == start {
 		s.expected("a number")
-		return 0
+	} else if overflow != 0 || n > limit {
+		s.fail(fmt.Errorf("the number %.24s is larger than the limit of %d", text[:end], limit))
 	}
-	s.at = len(s.text) - len(digits) + length
-	n, err := strconv.ParseUint(string(digits[:length]), base, 64)
-	if err != nil || n > limit {
-		s.fail(fmt.Errorf("the number %.24s is larger than the limit of %d", s.text[start:s.at], limit))
-	}
+	s.at += end
 	return n
 }
 

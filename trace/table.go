@@ -30,7 +30,7 @@ func (t *table) reset(n int) {
 
 func (t *table) resize(n int) {
 	size := bits.Len(uint(2*n + 15))
-	t.slots, t.shift = room.For(t.slots, 1<<size)[:1<<size], uint(64-size)
+	t.slots, t.shift = room.Of(t.slots, 1<<size), uint(64-size)
 	clear(t.slots)
 	for i, k := range t.keys {
 		slot, tag := t.slot(k)
@@ -38,15 +38,13 @@ func (t *table) resize(n int) {
 	}
 }
 
-func (k key) hash() uint64 {
-	high, low := bits.Mul64(k.a^0x9e3779b97f4a7c15, k.b^0xd6e8feb86659fd93)
-	return (high ^ low) * 0x9e3779b97f4a7c15
-}
+// hash is linear, which spreads counters and strides more evenly than chance would.
+func (k key) hash() uint64 { return k.a*0xc13fa9a902a6328f + k.b*0x9e3779b97f4a7c15 }
 
 // slot returns where a key is or belongs, and the bits of its hash for that.
 func (t *table) slot(k key) (slot *uint32, tag uint32) {
 	hash := k.hash()
-	tag = uint32(hash) &^ numberMask
+	tag = uint32(hash>>4) &^ numberMask
 	for i := hash >> (t.shift & 63); ; i = (i + 1) & uint64(len(t.slots)-1) {
 		if slot = &t.slots[i]; *slot == 0 || *slot^tag <= numberMask && t.keys[*slot^tag-1] == k {
 			return slot, tag
@@ -54,13 +52,9 @@ func (t *table) slot(k key) (slot *uint32, tag uint32) {
 	}
 }
 
-// prefetch brings the slots of the values of some operations into the cache.
-// These misses overlap, as those of single searches cannot.
-func (t *table) prefetch(ops []Op) {
-	for i := range ops {
-		atomic.LoadUint32(&t.slots[key{ops[i].Addr, ops[i].Value}.hash()>>(t.shift&63)])
-	}
-}
+// prefetch brings the slot of a key into the cache. The misses of several such
+// calls overlap, as those of searches cannot.
+func (t *table) prefetch(k key) { atomic.LoadUint32(&t.slots[k.hash()>>(t.shift&63)]) }
 
 // find returns the number of a key, or none.
 func (t *table) find(k key) int32 {

@@ -4,12 +4,11 @@ package trace
 type program struct {
 	threadTable, cellTable table
 
-	threads  []thread
-	cells    []cell
-	reserved bool   // some thread has had an exclusive load
-	results  []node // by operation, if there are Deps: the node that sets its register
-	halves   []half
-	fences   []timedNode // under POW with a global clock
+	threads []thread
+	cells   []cell
+	results []node // by operation, if there are Deps: the node that sets its register
+	halves  []half
+	fences  []timedNode // under POW with a global clock
 }
 
 // A half is the read of an Atomic that is split.
@@ -58,7 +57,7 @@ type cell struct {
 
 func (p *program) resetThreads() {
 	p.threadTable.reset(8)
-	p.threads, p.reserved = p.threads[:0], false
+	p.threads = p.threads[:0]
 }
 
 // threadNumber returns the index in threads of a thread, which may be new.

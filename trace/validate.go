@@ -10,38 +10,45 @@ var allowedFlags = [...]Flags{
 	Final:  0,
 }
 
+// A census says what a trace has in it.
+type census struct {
+	kinds [Final + 1]int // how many operations of each
+	flags Flags          // those of any operation
+}
+
 // validate finds the faults that need no look at other addresses or threads.
-// It returns the number of writes.
-func (c *Checker) validate() (writes int, err error) {
+// It takes the census too.
+func (c *Checker) validate() error {
 	t := c.trace
 	if len(t.Times) != 0 && len(t.Times) != len(t.Ops) || len(t.Lines) != 0 && len(t.Lines) != len(t.Ops) {
-		return 0, errors.New("a trace's Times and Lines must be empty or as long as its Ops")
+		return errors.New("a trace's Times and Lines must be empty or as long as its Ops")
 	}
 	if len(t.Ops) > MaxOps {
-		return 0, t.errorf(MaxOps, "%w", errTooLong)
+		return t.errorf(MaxOps, "%w", errTooLong)
 	}
 	c.resetThreads()
-	var kinds [Final + 1]int
+	c.census = census{}
 	timed := len(t.Times) > 0 && !c.IgnoreTimes
 	for i := range t.Ops {
 		op := &t.Ops[i]
 		if op.Kind > Final || op.Orders > Full {
-			return 0, t.errorf(i, "unknown kind of operation")
+			return t.errorf(i, "unknown kind of operation")
 		}
 		if extra := op.Flags &^ allowedFlags[op.Kind]; extra != 0 {
-			return 0, t.errorf(i, "this kind of operation cannot have%s", extra.appendTo(nil))
+			return t.errorf(i, "this kind of operation cannot have%s", extra.appendTo(nil))
 		}
 		if c.Model == POW && (op.Flags&^Overwrites != 0 || op.Kind == Fence && op.Orders != Full || op.Kind == ISB) {
-			return 0, t.errorf(i, "unsupported: POW has only plain accesses, atomics and sync")
+			return t.errorf(i, "unsupported: POW has only plain accesses, atomics and sync")
 		}
-		kinds[op.Kind]++
+		c.kinds[op.Kind]++
+		c.flags |= op.Flags
 		if timed && op.Kind != Final {
 			if err := c.validateTime(i); err != nil {
-				return 0, err
+				return err
 			}
 		}
 	}
-	return kinds[Store] + kinds[Atomic], c.validateDeps()
+	return c.validateDeps()
 }
 
 func (c *Checker) validateTime(i int) error {

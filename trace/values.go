@@ -6,10 +6,11 @@ import "github.com/concord-verify/concord/internal/room"
 type memory struct {
 	addressTable, valueTable table
 
-	addresses []address
-	values    []value
-	valueOf   []int32 // by operation: the one that it saw or, if it writes, wrote
-	pending   []int32
+	addresses     []address
+	values        []value
+	valueOf       []int32 // by operation: the one that it saw or, if it writes, wrote
+	pending       []int32
+	reads, writes [batch]int32 // the operations of a batch
 }
 
 type address struct {
@@ -54,49 +55,25 @@ func (c *Checker) valueAt(addr, content uint64) int32 {
 // more than one load saw it. If only one did, that is there.
 const manyLoads = -2
 
-// In a trace that is longer than cached, so many values are prefetched at a time.
-const cached, prefetched = 20_000, 64
+// batch is how many operations are matched at a time. No processor predicts
+// which of them write, so it pays to take each kind in a loop of its own.
+const batch = 128
 
 // match finds the store behind each value, and what it is known to follow.
-func (c *Checker) match(writes int) error {
-	t := c.trace
+func (c *Checker) match() error {
+	t, writes := c.trace, c.kinds[Store]+c.kinds[Atomic]
 	addresses := min(len(t.Ops), 500) // a guess
 	c.addressTable.reset(addresses)
 	c.valueTable.reset(writes + addresses)
-	c.addresses, c.values = c.addresses[:0], room.For(c.values, writes+len(t.Ops))
-	c.valueOf = room.For(c.valueOf, len(t.Ops))[:len(t.Ops)]
-	for i := range t.Ops {
-		if i%prefetched == 0 && len(t.Ops) > cached {
-			c.valueTable.prefetch(t.Ops[i:min(i+prefetched, len(t.Ops))])
+	c.addresses, c.values = c.addresses[:0], room.Between(c.values, writes, writes+len(t.Ops))
+	c.valueOf = room.Of(c.valueOf, len(t.Ops))
+	for start := 0; start < len(t.Ops); start += batch {
+		if err := c.matchBatch(start, min(start+batch, len(t.Ops))); err != nil {
+			return err
 		}
-		op := &t.Ops[i]
-		if !op.Kind.hasAddress() {
-			continue
-		}
-		v := c.valueAt(op.Addr, op.Value)
-		c.valueOf[i] = v
-		var err error
-		switch op.Kind {
-		case Load:
-			if end := &c.values[v].end; *end == none {
-				*end = node(i)
-			} else {
-				*end = manyLoads
-			}
-			if op.Flags&Exclusive != 0 {
-				thread := c.thread(op.Thread)
-				thread.reserved, c.reserved = append(thread.reserved[:0], int32(i)), true
-			}
-		case Final:
-			a := &c.addresses[c.values[v].address]
-			if a.final != none && c.valueOf[a.final] != v {
-				err = t.errorf(i, "line %d gives M[%d] another final value", t.Line(int(a.final)), op.Addr)
-			}
-			a.final = int32(i)
-		default:
-			err = c.matchWrite(i, op, v)
-		}
-		if err != nil {
+	}
+	if c.flags&Exclusive != 0 {
+		if err := c.matchExclusives(); err != nil {
 			return err
 		}
 	}
@@ -106,35 +83,76 @@ func (c *Checker) match(writes int) error {
 	return nil
 }
 
-func (c *Checker) matchWrite(i int, op *Op, v int32) error {
+func (c *Checker) matchBatch(start, end int) error {
+	t, ops := c.trace, c.trace.Ops
+	var r, w uint
+	for i := start; i < end; i++ {
+		c.reads[r%batch], c.writes[w%batch] = int32(i), int32(i)
+		r, w = r+(1<<Load|1<<Final)>>(ops[i].Kind&7)&1, w+(1<<Store|1<<Atomic)>>(ops[i].Kind&7)&1
+	}
+	for _, i := range c.writes[:w] {
+		c.valueTable.prefetch(key{ops[i].Addr, ops[i].Value})
+	}
+	for _, i := range c.writes[:w] {
+		op := &ops[i]
+		if op.Value == 0 {
+			return t.errorf(int(i), "a store of 0 cannot be told from the initial value")
+		}
+		v := c.valueAt(op.Addr, op.Value)
+		if first := c.values[v].store; first != none {
+			return t.errorf(int(i), "the value %d is stored to M[%d] twice, first on line %d", op.Value, op.Addr, t.Line(int(first)))
+		}
+		c.valueOf[i], c.values[v].store = v, i
+	}
+	for _, i := range c.writes[:w] {
+		if op := &ops[i]; op.Flags&Overwrites != 0 || op.Kind == Atomic {
+			c.join(c.valueAt(op.Addr, op.Old), c.valueOf[i])
+		}
+	}
+	for _, i := range c.reads[:r] {
+		op := &ops[i]
+		v := c.valueAt(op.Addr, op.Value)
+		if c.valueOf[i] = v; op.Kind == Load {
+			end := node(manyLoads)
+			if c.values[v].end == none {
+				end = i
+			}
+			c.values[v].end = end
+			continue
+		}
+		a := &c.addresses[c.values[v].address]
+		if a.final != none && c.valueOf[a.final] != v {
+			return t.errorf(int(i), "line %d gives M[%d] another final value", t.Line(int(a.final)), op.Addr)
+		}
+		a.final = i
+	}
+	return nil
+}
+
+// matchExclusives lets no other thread write between an exclusive load and its store.
+func (c *Checker) matchExclusives() error {
 	t := c.trace
-	if op.Value == 0 {
-		return t.errorf(i, "a store of 0 cannot be told from the initial value")
-	}
-	if first := c.values[v].store; first != none {
-		return t.errorf(i, "the value %d is stored to M[%d] twice, first on line %d", op.Value, op.Addr, t.Line(int(first)))
-	}
-	c.values[v].store = int32(i)
-	if op.Kind == Atomic || op.Flags&Overwrites != 0 {
-		c.join(c.valueAt(op.Addr, op.Old), v)
-	}
-	if !c.reserved && op.Flags&Exclusive == 0 {
-		return nil
-	}
-	// No other thread writes between an exclusive load and its store.
-	thread := c.thread(op.Thread)
-	held := len(thread.reserved) > 0 && t.Ops[thread.reserved[0]].Addr == op.Addr
-	if held {
-		thread.reserved = append(thread.reserved, int32(i))
-	}
-	if op.Flags&Exclusive != 0 {
-		if !held {
+	for i, op := range t.Ops {
+		exclusive := op.Flags&Exclusive != 0
+		if !exclusive && !op.Kind.writes() {
+			continue
+		}
+		thread := c.thread(op.Thread)
+		switch {
+		case op.Kind == Load:
+			thread.reserved = append(thread.reserved[:0], int32(i))
+			continue
+		case len(thread.reserved) > 0 && t.Ops[thread.reserved[0]].Addr == op.Addr:
+			thread.reserved = append(thread.reserved, int32(i))
+		case exclusive:
 			return t.errorf(i, "an exclusive store needs an exclusive load of its address as its thread's last exclusive access")
 		}
-		for j, next := range thread.reserved[1:] {
-			c.join(c.valueOf[thread.reserved[j]], c.valueOf[next])
+		if exclusive {
+			for j, next := range thread.reserved[1:] {
+				c.join(c.valueOf[thread.reserved[j]], c.valueOf[next])
+			}
+			thread.reserved = thread.reserved[:0]
 		}
-		thread.reserved = thread.reserved[:0]
 	}
 	return nil
 }

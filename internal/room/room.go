@@ -1,19 +1,46 @@
 // Package room gives slices their capacity once, and reuses it.
 package room
 
-// For returns an empty list that can take n items, in the memory of an old one
-// if that will do. Unlike slices.Grow it does not touch new memory, which the
-// system backs only as it is used. So n may be generous.
-func For[T any](old []T, n int) []T {
-	if cap(old) >= n {
+import "unsafe"
+
+// hugePage is the size of the large pages of common systems.
+const hugePage = 2 << 20
+
+// For returns an empty list that is about to take n items, in the memory of an
+// old one if that will do.
+func For[T any](old []T, n int) []T { return Between(old, n, n) }
+
+// Of returns a list of n items of any content, in the memory of an old one if that will do.
+func Of[T any](old []T, n int) []T { return For(old, n)[:n] }
+
+// Between is For when the number of items is not known. Unlike slices.Grow it
+// does not touch new memory, which the system backs only as it is used. So the
+// upper bound may be generous.
+func Between[T any](old []T, least, most int) []T {
+	if cap(old) >= most {
 		return old[:0]
 	}
-	return make([]T, 0, n+n/8)
+	return allocate[T](least, most+most/8)
+}
+
+// allocate puts the part of a list that is sure to be used on huge pages. They
+// are far cheaper to touch for the first time, and to find afterwards.
+func allocate[T any](used, capacity int) []T {
+	var item T
+	size := int(unsafe.Sizeof(item))
+	if used*size < hugePage {
+		return make([]T, 0, capacity)
+	}
+	list := make([]T, capacity+hugePage/size+1)
+	start := unsafe.Pointer(&list[0])
+	gap := int(-uintptr(start) % hugePage)
+	preferHugePages(unsafe.Slice((*byte)(unsafe.Add(start, gap)), used*size))
+	return list[(gap+size-1)/size:][:0]
 }
 
 // Filled returns n copies of a value, in the memory of an old list if that will do.
 func Filled[T any](old []T, n int, value T) []T {
-	list := For(old, n)[:n]
+	list := Of(old, n)
 	for i := range list {
 		list[i] = value
 	}

@@ -31,6 +31,9 @@ type lemma []pair
 func (s *Solver) Cycles() (cycles [][]Edge) {
 	f := s.newFinder()
 	if s.cyclic {
+		for n := range s.nodes {
+			s.nodes[n].place = idle
+		}
 		n := s.onCycle()
 		return [][]Edge{f.path(n, n)}
 	}

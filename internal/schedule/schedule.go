@@ -75,11 +75,11 @@ type section struct {
 }
 
 // Reset starts a problem with some nodes and locks. It makes room for about so
-// many nodes in all, and so many edges and sections.
-func (s *Solver) Reset(nodes, locks, allNodes, edges, sections int) {
-	s.nodes = room.Filled(room.For(s.nodes, allNodes), nodes, node{None, idle, None})
+// many sections, and for a few edges and further nodes for each node.
+func (s *Solver) Reset(nodes, locks, sections int) {
+	s.nodes = room.Filled(room.Between(s.nodes, nodes, 4*nodes), nodes, node{None, idle, None})
 	s.holders = room.Filled(s.holders, locks, None)
-	s.edges, s.sections = room.For(s.edges, edges), room.For(s.sections, sections)
+	s.edges, s.sections = room.Between(s.edges, 3*nodes, 8*nodes), room.Between(s.sections, sections/2, sections)
 }
 
 // Node adds a node.
@@ -92,7 +92,6 @@ func (s *Solver) Node() Node {
 func (s *Solver) Edge(from, to Node, label Label) {
 	if from != None {
 		n := &s.nodes[to]
-		s.nodes[from].place++
 		s.edges = append(s.edges, edge{from, n.edges, label})
 		n.edges = int32(len(s.edges) - 1)
 	}
@@ -108,8 +107,12 @@ func (s *Solver) Section(lock int32, first, last Node) {
 // Solve reports whether there is an order. With no sections it takes linear time.
 func (s *Solver) Solve(ctx context.Context) (bool, error) {
 	s.forget()
-	if s.cyclic = !s.setGoals(); s.cyclic || len(s.sections) == 0 {
+	if len(s.sections) == 0 {
+		s.cyclic = s.onCycle() != None
 		return !s.cyclic, nil
+	}
+	if s.cyclic = !s.setGoals(); s.cyclic {
+		return false, nil
 	}
 	s.order, s.goal = room.For(s.order, len(s.nodes)), int32(len(s.goals))
 	for deadlocks := 0; !s.run(); deadlocks++ {
@@ -133,12 +136,15 @@ func (s *Solver) Solve(ctx context.Context) (bool, error) {
 // whether to keep it. So it has no branch that a processor cannot predict.
 func (s *Solver) setGoals() bool {
 	nodes, edges := s.nodes, s.edges
-	goals, count := room.For(s.goals, len(nodes)+1)[:len(nodes)+1], 0
+	for _, e := range edges {
+		nodes[e.from].place++
+	}
+	goals, count := room.Of(s.goals, len(nodes)+1), 0
 	for n := range nodes {
 		goals[count] = Node(n)
 		count += bit(nodes[n].place == 0)
 	}
-	wave, next := room.For(s.waves[0], len(nodes)+2), room.For(s.waves[1], len(nodes)+2)
+	wave, next := room.Between(s.waves[0], 0, len(nodes)+2), room.Between(s.waves[1], 0, len(nodes)+2)
 	for _, n := range goals[:count] {
 		if nodes[n].edges != None {
 			wave = append(wave, nodes[n].edges)

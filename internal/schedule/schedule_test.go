@@ -33,7 +33,7 @@ func randomProblem(rng *rand.Rand) (p problem) {
 }
 
 func (p problem) load(s *Solver) {
-	s.Reset(2*len(p.locks), len(p.locks), 0, 0, 0)
+	s.Reset(2*len(p.locks), len(p.locks), 0)
 	for i, e := range p.edges {
 		s.Edge(e[0], e[1], Label(i))
 	}
