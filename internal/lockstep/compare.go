@@ -81,7 +81,7 @@ func (s *shadow) compare(r *Record) {
 	if r.Shows.Has(NextPC) && r.Next != c.Next && !(r.Gaps && s.isHandler(r.Next)) {
 		s.differ(place{field: NextPC}, r.Next, c.Next)
 	}
-	if r.Shows.Has(Instruction) && r.Word != c.Word && (c.Word != 0 || !c.Trapped) {
+	if r.Shows.Has(Instruction) && r.Word != c.Word && (c.Word != 0 || !c.Trapped || c.Trap.Cause == rv.IllegalInstruction) {
 		s.differ(place{field: Instruction}, uint64(r.Word), uint64(c.Word))
 	}
 	if r.Shows.Has(Mode) {

@@ -20,7 +20,9 @@ func (r *run) attend() error {
 	if racer != nil && !racer.AtRest() {
 		return racer.Race(0)
 	}
-	if r.steps > 0 {
+	if r.steps > 0 && r.verified+1 == r.Compared && r.Compared%Interval != 0 && r.lead.isPlain() {
+		r.verified++ // between close inspections, such a step changes nothing that only they show
+	} else if r.steps > 0 {
 		if err := r.inspect(false); err != nil || r.Mismatch != nil {
 			return err
 		}
@@ -37,6 +39,12 @@ func (r *run) attend() error {
 		return nil
 	}
 	return racer.Race(ahead)
+}
+
+// isPlain reports whether the step has at most read memory and written an integer register.
+func (s *shadow) isPlain() bool {
+	in := s.instrs.Get(s.commit.Word)
+	return !in.System && !in.Floats && !s.commit.Trapped && s.commit.Store.Size == 0
 }
 
 func (r *run) inspect(last bool) error {

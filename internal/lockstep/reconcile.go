@@ -62,6 +62,14 @@ func (s *shadow) ways(r *Record, first *rv.Commit, result uint64) iter.Seq2[Rule
 				s.commit.Word = first.Word
 			})
 		}
+		if address, _ := s.access(first.Word); s.triggers && s.profile.EitherCSRs && s.leads {
+			for _, value := range [...]uint64{first.PC, address} {
+				offer(OtherCSR, func() {
+					s.raise(rv.Trap{Cause: rv.Breakpoint, Value: value})
+					s.commit.Word = first.Word
+				})
+			}
+		}
 		s.offerAccesses(first, offer)
 		s.offerSC(first, offer)
 		s.offerCSRs(first, result, offer)
@@ -84,13 +92,6 @@ func (s *shadow) otherTraps(c *rv.Commit) iter.Seq2[Rule, rv.Trap] {
 		if op := s.op(c.Word, ir.CSR); op != nil && s.profile.EitherCSRs && isOptional(op.CSR.Number) {
 			yield(OtherCSR, rv.Trap{Cause: rv.IllegalInstruction, Value: uint64(c.Word)})
 			return
-		}
-		if address, _ := s.access(c.Word); s.triggers && s.profile.EitherCSRs && s.leads {
-			for _, value := range [...]uint64{c.PC, address} {
-				if !yield(OtherCSR, rv.Trap{Cause: rv.Breakpoint, Value: value}) {
-					return
-				}
-			}
 		}
 		op := s.op(c.Word, ir.Load, ir.Store, ir.Claim)
 		if op == nil || c.Trapped && !isAccess(c.Trap.Cause) {
@@ -281,6 +282,10 @@ func (s *shadow) doubt(r *Record) {
 	for _, t := range s.otherTraps(&s.commit) {
 		add(t.Cause)
 		s.doubts = append(s.doubts, CSR{value, t.Value})
+	}
+	if address, _ := s.access(s.commit.Word); s.triggers {
+		add(rv.Breakpoint)
+		s.doubts = append(s.doubts, CSR{value, s.commit.PC}, CSR{value, address})
 	}
 	// Any interrupt that was enabled may have led to the same handler.
 	before, to := &s.before, s.commit.NextPriv

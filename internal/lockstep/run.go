@@ -38,7 +38,9 @@ func (s *Session) Run(program ...board.Segment) (Result, error) {
 		first.closelyFrom = 0
 	}
 	err := first.do(program)
-	if first.overran && !s.once() { // what the core did after the end has spoilt the last look at its memory
+	if first.overran && s.once() {
+		err = fmt.Errorf("the sides differ just after the end, so memory was last compared after %d instructions", first.verified)
+	} else if first.overran { // what the core did after the end has spoilt the last look at its memory
 		again := &run{Session: s, limit: first.Compared, closelyFrom: never}
 		if err = again.do(program); again.Mismatch != nil {
 			first = again

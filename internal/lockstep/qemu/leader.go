@@ -167,7 +167,7 @@ func (l *leader) advance() error {
 		if found, err := l.parse(); found || err != nil {
 			return err
 		}
-		wait := slice
+		wait, start := slice, time.Now()
 		if stopped || l.braking || l.ahead == 0 {
 			wait = 0
 		}
@@ -188,7 +188,7 @@ func (l *leader) advance() error {
 		if stopped, err = l.replied(slice - wait + 20*time.Microsecond); err != nil && l.child.Outcome() == nil {
 			return err
 		}
-		if waited += slice; waited > l.spec.Patience {
+		if waited += min(time.Since(start), 20*slice); waited > l.spec.Patience {
 			return proc.Silence(l.spec.Patience)
 		}
 		if !stopped && (l.drowsy || l.began && lockstep.Peek(l.hart) == lockstep.WFI) && (waited > l.nap || l.hart.CSRs[riscv.Mie] == 0) && !l.braking {
