@@ -22,14 +22,15 @@ import (
 // fuzzSettings holds the flags of fuzz.
 type fuzzSettings struct {
 	coreSettings
-	machine         machineSettings
-	options         fuzz.Options
-	budget          fuzz.Budget
-	programs, every int
-	shrinking       time.Duration
-	dir             string
-	json            bool
-	shared          []string // the flags that were given and that diff also takes
+	machine   machineSettings
+	options   fuzz.Options
+	budget    fuzz.Budget
+	programs  int
+	shrinking time.Duration
+	dir       string
+	json      bool
+	// The flags that were given, of those that diff also takes and of those that shape programs.
+	shared, shaping []string
 }
 
 const defaultFuzzTime = 10 * time.Second
@@ -38,13 +39,13 @@ func (a *app) fuzzCommand() *cli.Command {
 	s := fuzzSettings{budget: fuzz.Budget{Seed: rand.Uint64N(1e12)}, shrinking: 5 * time.Minute, dir: "concord-fuzz"}
 	machine := slices.DeleteFunc(s.machine.options(), func(o option) bool { return !slices.Contains([]string{"isa", "board", "fault"}, o.names) })
 	machine[0].usage = "the hart, such as rv32imac (default: RV64 with every extension that both cores have)"
-	every := option{"every", "N", "compare only about every N instructions; a built-in device then runs by its JIT", setCount(&s.every, 1, math.MaxInt)}
+	jit := option{"jit", "", "run the built-in device by its JIT, and compare at checkpoints", setBool(&s.options.JIT)}
 	return &cli.Command{
 		Name: "fuzz", Usage: "run random RISC-V programs on two cores, and shrink a mismatch",
 		Flags: slices.Concat(
-			flags("Cores", s.sharing(append(s.coreOptions(), every))...),
-			flags("Machine", s.sharing(machine)...),
-			flags("Programs", s.programOptions()...),
+			flags("Cores", append(noting(&s.shared, s.coreOptions()), jit)...),
+			flags("Machine", noting(&s.shared, machine)...),
+			flags("Programs", noting(&s.shaping, s.programOptions())...),
 			flags("Running", s.runOptions()...),
 		),
 		Action: func(ctx context.Context, cmd *cli.Command) error {
@@ -56,15 +57,15 @@ func (a *app) fuzzCommand() *cli.Command {
 	}
 }
 
-// sharing makes options note their use, for the command that replays a mismatch.
-func (s *fuzzSettings) sharing(options []option) []option {
+// noting makes options note their use, for the command that replays a mismatch.
+func noting(words *[]string, options []option) []option {
 	for i, o := range options {
 		options[i].set = func(text string) error {
 			switch name := "-" + strings.Fields(o.names)[0]; {
 			case o.arg != "":
-				s.shared = append(s.shared, name, image.ShellQuote(text))
+				*words = append(*words, name, image.ShellQuote(text))
 			case text == "true":
-				s.shared = append(s.shared, name)
+				*words = append(*words, name)
 			}
 			return o.set(text)
 		}
@@ -80,12 +81,6 @@ func (s *fuzzSettings) programOptions() []option {
 		}
 	}
 	return []option{
-		{"seed", "N", "that of the first program; the next has N+1 (default: random)", func(text string) (err error) {
-			if s.budget.Seed, err = strconv.ParseUint(text, 0, 64); err != nil {
-				return errors.New("expected a number")
-			}
-			return nil
-		}},
 		{"size", "N", "the random instructions in a program, less those around them (default 1000)", setCount(&s.options.Shape.Pieces, 1, 10_000)},
 		{"turns", "N", "the most turns of a loop (default: to suit the cores)", setCount(&s.options.Shape.Turns, 1, gen.MostTurns)},
 		{"avoid", "A,B", "draw none of these instructions or extensions, such as div*,F", appendList(&s.options.Avoid)},
@@ -95,6 +90,12 @@ func (s *fuzzSettings) programOptions() []option {
 
 func (s *fuzzSettings) runOptions() []option {
 	return []option{
+		{"seed", "N", "that of the first program; the next has N+1 (default: random)", func(text string) (err error) {
+			if s.budget.Seed, err = strconv.ParseUint(text, 0, 64); err != nil {
+				return errors.New("expected a number")
+			}
+			return nil
+		}},
 		{"time", "TIME", "begin no program after so long (default " + defaultFuzzTime.String() + ", unless -n is given)", setDuration(&s.budget.Time)},
 		{"n count", "N", "run at most N programs", setCount(&s.programs, 1, math.MaxInt)},
 		{"j", "N", "run N programs at once (default: one on each CPU)", setCount(&s.options.Workers, 1, 1024)},
@@ -109,7 +110,7 @@ func (a *app) fuzz(ctx context.Context, s *fuzzSettings) (err error) {
 	if options.Setup, err = s.setup(); err != nil {
 		return err
 	}
-	options.Hart, options.Board, options.Every = s.machine.Hart, s.machine.Board, uint64(s.every)
+	options.Hart, options.Board = s.machine.Hart, s.machine.Board
 	if budget.Programs = uint64(s.programs); budget.Programs == 0 {
 		budget.Time = cmp.Or(budget.Time, defaultFuzzTime)
 	}
@@ -148,9 +149,16 @@ func (r *fuzzReport) settle(f *fuzz.Finding) (err error) {
 		return errors.Join(err, fmt.Errorf("cannot save the program; -seed %d -n 1 makes it again: %w", f.Seed, unsaved))
 	}
 	r.source, r.image = source, binary
-	r.replay = strings.Join(slices.Concat([]string{"concord diff"}, r.settings.shared,
-		[]string{"-I", fmt.Sprint(f.Rehearsal.Steps), image.ShellQuote(asOperand(binary))}), " ")
+	r.replay = r.settings.replayCommand(f, binary)
 	return err
+}
+
+// replayCommand returns one that fails for as long as the cores differ on a saved image.
+func (s *fuzzSettings) replayCommand(f *fuzz.Finding, binary string) string {
+	if s.options.JIT { // diff always steps, so the program is made again
+		return fmt.Sprintf("concord fuzz %s -seed %d -n 1", strings.Join(slices.Concat(s.shared, []string{"-jit"}, s.shaping), " "), f.Seed)
+	}
+	return fmt.Sprintf("concord diff %s -I %d %s", strings.Join(s.shared, " "), f.Rehearsal.Steps, image.ShellQuote(asOperand(binary)))
 }
 
 // asOperand keeps a path from being taken for a flag.

@@ -35,7 +35,7 @@ func (r *fuzzReport) begin() {
 	}
 	c.Compares.Write(r.stdout)
 	if !c.Target.Traps {
-		fmt.Fprintln(r.stdout, "Note: the profile has no trap CSRs, so programs raise no trap, and use no CSR and no floating point.")
+		fmt.Fprintln(r.stdout, "Note: a core has no trap CSRs, so programs raise no trap, and use no CSR, floating point or fence.i.")
 	}
 	fmt.Fprintf(r.stdout, "First seed: %d.\n", r.settings.budget.Seed)
 }

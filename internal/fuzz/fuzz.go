@@ -27,10 +27,12 @@ import (
 
 // Options says what to compare, and on what programs.
 type Options struct {
-	lockstep.Setup           // all but NewBoard, Limit and OnStep
+	lockstep.Setup           // its cores and Hart
 	Board          string    // a built-in name or a file; empty for that of the cores
 	Shape          gen.Shape // a field that is 0 is chosen to suit the cores
 	Workers        int       // 0 for one on each CPU
+	// JIT runs a built-in device by its JIT, and compares it with the built-in reference at checkpoints.
+	JIT bool
 	// Avoid names instructions and extensions to leave out, and Allow hazards to run into.
 	Avoid, Allow []string
 }
@@ -65,7 +67,7 @@ func Open(ctx context.Context, options Options) (c *Campaign, err error) {
 	if c.layout, err = board.ReadMap(cmp.Or(c.Board, c.DUT.Kind.Board, c.REF.Kind.Board, "virt")); err != nil {
 		return nil, err
 	}
-	c.NewBoard = c.newBoard
+	c.NewBoard, c.Hasty = c.newBoard, true
 	session, err := lockstep.Open(ctx, c.Setup)
 	if err != nil {
 		return nil, err
@@ -101,8 +103,24 @@ func (c *Campaign) aim(session *lockstep.Session) (err error) {
 		return errors.New("a log or a stream holds one run; fuzz needs cores that it can start again with each program")
 	}
 	peers := peersOf(c.DUT.Kind, c.Compares.DUT) | peersOf(c.REF.Kind, c.Compares.REF)
+	if c.JIT && peers != 0 {
+		return errors.New("-jit compares the built-in core with itself, so it needs builtin on both sides")
+	}
+	if c.JIT {
+		shown := lockstep.NextPC | lockstep.Registers | lockstep.Floats | lockstep.NextMode | lockstep.CSRs | lockstep.Memory
+		c.Compares.DUT, c.Compares.REF, c.Compares.Every = "builtin, by its JIT", "builtin, step by step", longestInterval/2
+		c.Compares.Always, c.Compares.Sometimes, c.Compares.Never = 0, shown, 0
+	}
 	if c.Target, err = prog.NewTarget(session.Config(), c.layout, peers); err != nil {
 		return err
+	}
+	if first := c.workers[0]; peers&prog.Stranger != 0 && c.Target.Traps {
+		if err := first.prepare(); err != nil {
+			return err
+		}
+		if err := (survey{first}).run(); err != nil {
+			return err
+		}
 	}
 	for _, name := range c.Avoid {
 		if err := c.Target.Avoid(name); err != nil {
@@ -111,7 +129,7 @@ func (c *Campaign) aim(session *lockstep.Session) (err error) {
 	}
 	// A built-in core takes far longer to decode a new word than to run it again.
 	turns := 4
-	if c.Every != 0 {
+	if c.JIT {
 		turns = gen.MostTurns
 	} else if peers == 0 {
 		turns = 48

@@ -1,6 +1,8 @@
 package fuzz
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -21,6 +23,7 @@ import (
 type worker struct {
 	*Campaign
 	session    *lockstep.Session
+	engines    *engines // with JIT, in place of the session
 	stage      *vet.Stage
 	interrupts [64]uint64 // that the leader took in the latest run
 }
@@ -31,11 +34,16 @@ func (w *worker) prepare() (err error) {
 			return err
 		}
 	}
-	if w.Target.Peers != 0 && w.Every == 0 {
+	if w.Target.Peers != 0 {
 		w.session.OnStep = func(_ *board.Board, c *rv.Commit) {
 			if c.Trapped && c.Trap.Cause.IsInterrupt() {
 				w.interrupts[c.Trap.Cause.Number()%64]++
 			}
+		}
+	}
+	if w.JIT {
+		if w.engines, err = newEngines(w.ctx, w.Target, w.Hart.Fault); err != nil {
+			return err
 		}
 	}
 	w.stage, err = vet.NewStage(w.Target, w.Allow...)
@@ -81,7 +89,7 @@ func (w *worker) try(seed uint64) (t *trial, err error) {
 		return nil, fmt.Errorf("the program of seed %d: %w", seed, err)
 	}
 	clear(w.interrupts[:])
-	result, err := w.compare(t.Rehearsal.Image, t.Rehearsal.Steps)
+	result, err := w.compare(t.Rehearsal)
 	if t.Compared, t.Adopted, t.Mismatch = result.Compared, result.Adopted, result.Mismatch; t.Mismatch == nil && w.ctx.Err() == nil {
 		t.Trouble = err
 	}
@@ -91,10 +99,14 @@ func (w *worker) try(seed uint64) (t *trial, err error) {
 	return t, w.ctx.Err()
 }
 
-// compare runs the first instructions of an image on both cores.
-func (w *worker) compare(image *prog.Image, steps uint64) (lockstep.Result, error) {
-	w.session.Limit = steps
-	result, err := w.session.Run(board.Segment{Range: board.Range{Base: w.Target.Base, Size: uint64(len(image.Bytes))}, Data: image.Bytes})
+// compare runs a program on both cores, for as long as its rehearsal took.
+func (w *worker) compare(r *vet.Rehearsal) (lockstep.Result, error) {
+	program := board.Segment{Range: board.Range{Base: w.Target.Base, Size: uint64(len(r.Image.Bytes))}, Data: r.Image.Bytes}
+	if w.JIT {
+		return w.engines.compare(program, r.Steps)
+	}
+	w.session.Limit = r.Steps
+	result, err := w.session.Run(program)
 	if err == nil && result.Mismatch == nil && result.Stop == board.Stuck {
 		err = fmt.Errorf("both cores are stuck in a trap after %d instructions, where concord's own hart is not; check -isa and -profile", result.Compared)
 	}
@@ -105,18 +117,23 @@ func (w *worker) compare(image *prog.Image, steps uint64) (lockstep.Result, erro
 // up, or the campaign's context ends, it keeps the smallest so far.
 func (f *Finding) Shrink(most time.Duration) error {
 	w, start := f.worker, time.Now()
-	mismatches := map[*prog.Image]*lockstep.Mismatch{f.Rehearsal.Image: f.Mismatch}
-	f.Program, f.Rehearsal = shrink.Shrink(w.stage, f.Program, f.Rehearsal, func(image *prog.Image, steps uint64) bool {
+	mismatches := map[*vet.Rehearsal]*lockstep.Mismatch{f.Rehearsal: f.Mismatch}
+	f.Program, f.Rehearsal = shrink.Shrink(w.stage, f.Program, f.Rehearsal, f.Mismatch.Index+1, func(r *vet.Rehearsal) (uint64, bool, error) {
 		if time.Since(start) > most || w.ctx.Err() != nil {
-			return false
+			return 0, false, context.DeadlineExceeded
 		}
-		result, _ := w.compare(image, steps) // a core that breaks down has not shown the mismatch
-		if result.Mismatch != nil && mismatches[image] == nil {
-			mismatches[image] = result.Mismatch
+		result, _ := w.compare(r) // a core that breaks down has not shown the mismatch
+		if mismatches[r] = result.Mismatch; result.Mismatch == nil {
+			delete(mismatches, r)
+			return 0, false, nil
 		}
-		return result.Mismatch != nil
+		return result.Mismatch.Index + 1, true, nil
 	})
-	f.Mismatch = mismatches[f.Rehearsal.Image]
+	if f.Mismatch = mismatches[f.Rehearsal]; f.Mismatch.Since < f.Mismatch.Index && time.Since(start) < most {
+		w.session.Hasty = false // it is short enough now to look for the very instruction
+		result, _ := w.compare(f.Rehearsal)
+		f.Mismatch = cmp.Or(result.Mismatch, f.Mismatch)
+	}
 
 	strict, err := vet.NewStage(w.Target)
 	if err != nil {

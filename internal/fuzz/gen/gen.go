@@ -65,7 +65,7 @@ func Generate(t *prog.Target, shape Shape, seed uint64) *prog.Program {
 	g.fillPool()
 	g.fillArena()
 	g.fillStubs()
-	if t.Schemes != nil {
+	if len(t.Schemes) > 0 {
 		g.space = g.buildSpace(pick(g, t.Schemes...))
 	}
 	g.prologue()

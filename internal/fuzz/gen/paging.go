@@ -168,10 +168,7 @@ func (g *generator) setPaging(on bool, mode rv.Priv) {
 		g.constant(value, pte)
 		g.emit(g.wide("s"), x(value), isa.At(pointer, 0))
 		g.cast(prog.Patch)
-		if satp = 1 << 31; s.width > 32 {
-			satp = uint64(5+s.levels) << 60
-		}
-		satp |= (g.DataAt() + prog.Tables) / prog.PageSize
+		satp = prog.SchemeBits(s.width) | (g.DataAt()+prog.Tables)/prog.PageSize
 	}
 	g.setCSR("csrrw", riscv.Satp, satp)
 }

@@ -59,7 +59,11 @@ func (g *generator) loop(pieces int) {
 		g.mark(top)
 	}
 	for start := g.size; pieces > 0 && g.hasRoom() && g.size-start < loopSize; pieces-- {
+		first := len(g.lines)
 		pick(g, g.mix...)(g)
+		for i := first; i < len(g.lines); i++ {
+			g.lines[i].Piece = int32(first)
+		}
 	}
 	if turns > 1 {
 		// The counter is back at the middle of the pool when its low 11 bits are zero.

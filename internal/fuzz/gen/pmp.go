@@ -33,7 +33,7 @@ func (g *generator) setPMP() {
 		set(last-1, pmpAligned|pmpAll, aligned(g.DataAt()+prog.Pool, 2*prog.PageSize))
 		set(last-2, pmpAligned|pmpAll, aligned(g.DataAt()+prog.Tables, prog.TablePages*prog.PageSize))
 	} else {
-		set(last, pmpAligned|pmpAll, 1<<min(g.ISA.XLEN, 53)-1)
+		set(last, pmpAligned|pmpAll, g.CSRs[riscv.Pmpaddr0].Writable&(1<<53-1)|(g.PMPGrain/4-1))
 	}
 	if room := g.PMPEntries - background; room > 0 && g.PMPGrain <= prog.PageSize && !g.oneIn(3) {
 		first := g.IntN(room)

@@ -206,8 +206,12 @@ func (g *generator) handler(mode rv.Priv, entry prog.Label) {
 			g.add(g.Jump(entry))
 		}
 	}
+	alignment := int64(4)
+	if g.Peers&prog.Stranger != 0 { // it may ask for more
+		alignment = 256
+	}
 	interrupted, back, zero, scratch := g.newLabel(), g.newLabel(), x(riscv.Zero), x(g.scratch)
-	g.add(prog.Line{Kind: prog.Mark, Label: entry, Value: 4})
+	g.add(prog.Line{Kind: prog.Mark, Label: entry, Value: alignment})
 	if g.HasCSR(riscv.Mtval) {
 		g.emit("csrrs", scratch, of(mode, riscv.Stval), zero) // for cores that show no CSR
 	}

@@ -3,6 +3,7 @@
 package prog
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/concord-verify/concord/internal/isa"
@@ -57,6 +58,7 @@ type Line struct {
 	Reg   uint8
 	Word  uint32
 	Label Label
+	Piece int32 // lines with the same number, other than 0, are of no use apart
 	Value int64
 }
 
@@ -98,6 +100,15 @@ func (p *Program) Replacing(line int, others ...Line) *Program {
 	return &Program{p.Target, slices.Concat(p.Lines[:line], others, p.Lines[line+1:]), p.Data}
 }
 
+// EndingAfter returns a copy of the program that goes to its end after a line. The handlers stay.
+func (p *Program) EndingAfter(line int) *Program {
+	cut := p.Without(func(i int) bool { return i > line && p.Lines[i].Role != Handler })
+	if handlers := slices.IndexFunc(cut.Lines, func(l Line) bool { return l.Role == Handler }); handlers >= 0 {
+		cut.Lines = slices.Insert(cut.Lines, handlers, p.Target.Jump(End))
+	}
+	return cut
+}
+
 // Length counts the lines that are not marks.
 func (p *Program) Length() (n int) {
 	for i := range p.Lines {
@@ -106,6 +117,22 @@ func (p *Program) Length() (n int) {
 		}
 	}
 	return n
+}
+
+// Renumbered returns a copy with only the labels that are in use, numbered in order.
+func (p *Program) Renumbered() *Program {
+	used, next := p.used(), FirstFree
+	lines := slices.DeleteFunc(slices.Clone(p.Lines), func(l Line) bool { return l.Kind == Mark && !used[l.Label] })
+	numbers := map[Label]Label{}
+	for _, line := range lines {
+		if line.Kind == Mark && line.Label >= FirstFree {
+			numbers[line.Label], next = next, next+1
+		}
+	}
+	for i := range lines {
+		lines[i].Label = cmp.Or(numbers[lines[i].Label], lines[i].Label)
+	}
+	return &Program{p.Target, lines, p.Data}
 }
 
 // used returns whether some line refers to each label.

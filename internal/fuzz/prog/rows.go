@@ -43,12 +43,8 @@ const (
 func (t *Target) rows() (rows []Row) {
 	meanings := ir.NewCache(t.ISA)
 	for _, p := range t.ISA.Patterns() {
-		row := classify(p, meanings.Get(t.sample(p)))
-		if row.Mnemonic == "rdtime" && !t.HasCSR(riscv.Time) {
-			continue
-		}
-		if t.Traps || row.Class < CSRUse && row.Needs != riscv.F && row.Needs != riscv.D {
-			rows = append(rows, row)
+		if p.Mnemonic != "rdtime" || t.HasCSR(riscv.Time) {
+			rows = append(rows, classify(p, meanings.Get(t.sample(p))))
 		}
 	}
 	return rows

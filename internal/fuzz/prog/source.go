@@ -88,8 +88,10 @@ func (t *Target) text(line Line) string {
 		return fmt.Sprint(".skip ", line.Value)
 	case line.Kind == Constant && line.Value > -10 && line.Value < 10:
 		return fmt.Sprintf("li %s,%d", reg, line.Value)
-	case line.Kind == Constant:
+	case line.Kind == Constant && line.Value >= -1<<16:
 		return fmt.Sprintf("li %s,%#x", reg, line.Value)
+	case line.Kind == Constant:
+		return fmt.Sprintf("li %s,%#x", reg, uint64(line.Value)&(1<<t.ISA.XLEN-1))
 	case line.Kind == Address && line.Value == 0:
 		return fmt.Sprintf("lla %s,%s", reg, line.Label)
 	case line.Kind == Address:

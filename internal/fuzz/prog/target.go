@@ -26,8 +26,8 @@ const (
 	Outside = QEMU | Spike | Stranger
 )
 
-// A Target is the machine that programs are made for. It does not change, so
-// goroutines may share it.
+// A Target is the machine that programs are made for. Once it is in use it does
+// not change, so goroutines may share it.
 type Target struct {
 	rv.Config
 	Board *board.Map
@@ -66,7 +66,7 @@ const (
 // NewTarget describes a hart on a board.
 func NewTarget(config rv.Config, m *board.Map, peers Peers) (*Target, error) {
 	config.Fault, config.Interpret = rv.Fault{}, true
-	t := &Target{Config: config, Board: m, Peers: peers, Base: m.RAM.Base}
+	t := &Target{Config: config, Board: m, Peers: peers, Base: m.RAM.Base, Traps: true}
 	if m.RAM.Size < leastRAM {
 		return nil, fmt.Errorf("the board %s has %d KiB of RAM, and a program needs %d", m.Name, m.RAM.Size>>10, leastRAM>>10)
 	}
@@ -76,10 +76,6 @@ func NewTarget(config rv.Config, m *board.Map, peers Peers) (*Target, error) {
 		return nil, err
 	}
 	t.surveyCSRs(b.Hart)
-	t.Traps = t.HasCSR(riscv.Mtvec) && t.HasCSR(riscv.Mepc) && t.HasCSR(riscv.Mcause) && t.HasCSR(riscv.Mstatus)
-	if !t.Traps {
-		t.Modes, t.PMPEntries, t.CSRs = "M", 0, nil
-	}
 	if t.Has(rv.Supervisor) && t.CodeSize == mostCode && t.Base%HoleSize == 0 {
 		for _, width := range map[int][]int{32: {32}, 64: {39, 48, 57}}[t.ISA.XLEN] {
 			if width <= t.Paging {
@@ -92,7 +88,27 @@ func NewTarget(config rv.Config, m *board.Map, peers Peers) (*Target, error) {
 	}
 	t.findHole()
 	t.Rows = t.rows()
+	if !t.HasCSR(riscv.Mtvec) || !t.HasCSR(riscv.Mepc) || !t.HasCSR(riscv.Mcause) || !t.HasCSR(riscv.Mstatus) {
+		t.ForgoTraps()
+	}
 	return t, nil
+}
+
+// ForgoTraps suits programs to a core with no privileged architecture. They use
+// no CSR, so no floating point, and no fence.i, which such cores seldom have.
+func (t *Target) ForgoTraps() {
+	t.Traps, t.Modes, t.CSRs, t.Schemes, t.Hole = false, "M", nil, nil, 0
+	t.Rows = slices.DeleteFunc(t.Rows, func(row Row) bool {
+		return row.Class >= CSRUse || row.Needs == riscv.F || row.Needs == riscv.D || row.Needs == riscv.Zifencei
+	})
+}
+
+// SchemeBits returns the mode in satp for virtual addresses of a width.
+func SchemeBits(width int) uint64 {
+	if width == 32 {
+		return 1 << 31
+	}
+	return uint64(8+(width-39)/9) << 60
 }
 
 func (t *Target) surveyCSRs(h *rv.Hart) {
@@ -119,7 +135,7 @@ func (t *Target) surveyCSRs(h *rv.Hart) {
 func (t *Target) findHole() {
 	hole := board.Range{Base: 0x0800_0000, Size: HoleSize}
 	meets := func(r board.Range) bool { return r.Contains(hole.Base, 1) || hole.Contains(r.Base, 1) }
-	if t.Peers&Stranger == 0 && t.Traps && !meets(t.Board.RAM) &&
+	if t.Peers&Stranger == 0 && !meets(t.Board.RAM) &&
 		!slices.ContainsFunc(t.Board.Devices, func(p board.Placement) bool { return meets(p.Range) }) {
 		t.Hole = hole.Base
 	}
@@ -147,7 +163,7 @@ func (t *Target) DataAt() uint64 { return t.Base + t.CodeSize }
 
 // DataSize returns the bytes of the data.
 func (t *Target) DataSize() uint64 {
-	if t.Schemes == nil {
+	if len(t.Schemes) == 0 {
 		return Tables
 	}
 	return Tables + TablePages*PageSize

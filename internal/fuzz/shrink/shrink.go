@@ -1,10 +1,9 @@
 // Package shrink makes a failing program small. It does no I/O: all that it
-// knows of the cores is whether they differ on a program.
+// knows of the cores is whether they differ on a program, and how soon.
 package shrink
 
 import (
 	"slices"
-	"sort"
 
 	"github.com/concord-verify/concord/internal/fuzz/prog"
 	"github.com/concord-verify/concord/internal/fuzz/vet"
@@ -12,61 +11,63 @@ import (
 	"github.com/concord-verify/concord/internal/isa/riscv"
 )
 
-// Fails reports whether the cores differ within so many instructions of an image.
-type Fails func(image *prog.Image, steps uint64) bool
+// Fails reports whether the cores differ on the program of a rehearsal, and if so
+// within how many instructions. An error ends the search.
+type Fails func(*vet.Rehearsal) (within uint64, fails bool, err error)
 
 type shrinker struct {
 	stage *vet.Stage
 	fails Fails
 	best  *prog.Program
 	*vet.Rehearsal
-	pins int64 // the bytes of prog.Pins in use
+	within uint64 // the instructions that the best takes to fail
+	ended  *bool
+	pins   int64 // the bytes of prog.Pins in use
 }
 
 // Shrink returns a program that also fails, with its rehearsal. Each one that it
 // tries is fit to run, so that it cannot trade a bug for a legal difference.
-func Shrink(stage *vet.Stage, p *prog.Program, r *vet.Rehearsal, fails Fails) (*prog.Program, *vet.Rehearsal) {
-	s := &shrinker{stage: stage, fails: fails, best: p, Rehearsal: r}
+func Shrink(stage *vet.Stage, p *prog.Program, r *vet.Rehearsal, within uint64, fails Fails) (*prog.Program, *vet.Rehearsal) {
+	s := &shrinker{stage: stage, fails: fails, best: p, Rehearsal: r, within: within, ended: new(bool)}
 	s.cut()
 	s.reduce()
 	for s.pin() || s.fold() {
 	}
 	s.simplify()
-	return s.best, s.Rehearsal
+	return s.best.Renumbered(), s.Rehearsal
 }
 
 // try adopts a program if it is fit and fails.
 func (s *shrinker) try(p *prog.Program) bool {
 	const slack = 1000
-	r, err := s.stage.Rehearse(p, s.Steps+slack)
-	if err != nil || len(r.Offences) > 0 || r.Steps == 0 || !s.fails(r.Image, r.Steps) {
+	if *s.ended {
 		return false
 	}
-	s.best, s.Rehearsal = p, r
-	return true
+	r, err := s.stage.Rehearse(p, s.Steps+slack)
+	if err != nil || len(r.Offences) > 0 || r.Steps == 0 {
+		return false
+	}
+	within, fails, err := s.fails(r)
+	if *s.ended = err != nil; fails {
+		s.best, s.Rehearsal, s.within = p, r, within
+	}
+	return fails
 }
 
 // failure returns the moment of the first instruction at which the cores differ.
-func (s *shrinker) failure() vet.Moment {
-	passing := sort.Search(int(s.Steps)-1, func(i int) bool { return s.fails(s.Image, uint64(i+1)) })
-	return s.stage.At(s.best, uint64(passing+1))
-}
+func (s *shrinker) failure() vet.Moment { return s.stage.At(s.best, s.within) }
 
 // cut drops all that follows the failing line but the handlers, and makes that line stand alone.
 func (s *shrinker) cut() {
-	m, p := s.failure(), s.best
-	cut := func(p *prog.Program, line int) *prog.Program {
-		p = p.Without(func(i int) bool { return i > line && p.Lines[i].Role != prog.Handler })
-		return p.Replacing(line, p.Lines[line], p.Target.Jump(prog.End))
-	}
-	if pinned, line := s.pinned(m); !s.try(cut(pinned, line)) {
-		s.try(cut(p, m.Line))
+	m := s.failure()
+	if pinned, line := s.pinned(m); !s.try(pinned.EndingAfter(line)) {
+		s.try(s.best.EndingAfter(m.Line))
 	}
 }
 
 // reduce drops lines and data until no single one can go.
 func (s *shrinker) reduce() {
-	for before := -1; before != s.size(); {
+	for before := -1; before != s.size() && !*s.ended; {
 		before = s.size()
 		s.dropLines()
 		s.dropData()
@@ -76,9 +77,9 @@ func (s *shrinker) reduce() {
 func (s *shrinker) size() int { return s.best.Length() + len(s.best.Data) }
 
 // halving offers ever shorter runs of some items to drop, from the last to the first.
-func halving(count func() int, drop func(from, to int) bool) {
+func (s *shrinker) halving(count func() int, drop func(from, to int) bool) {
 	for run := count(); run > 0; {
-		for to := count(); to > 0; to -= run {
+		for to := count(); to > 0 && !*s.ended; to -= run {
 			drop(max(to-run, 0), to)
 		}
 		// Pieces are a few lines long, and may go only as a whole.
@@ -91,14 +92,14 @@ func halving(count func() int, drop func(from, to int) bool) {
 }
 
 func (s *shrinker) dropLines() {
-	halving(func() int { return s.best.Length() }, func(from, to int) bool {
+	s.halving(func() int { return s.best.Length() }, func(from, to int) bool {
 		n := -1 // Without asks only of lines that are not marks
 		return s.try(s.best.Without(func(int) bool { n++; return from <= n && n < to }))
 	})
 }
 
 func (s *shrinker) dropData() {
-	halving(func() int { return len(s.best.Data) }, func(from, to int) bool {
+	s.halving(func() int { return len(s.best.Data) }, func(from, to int) bool {
 		p := *s.best
 		p.Data = slices.Concat(p.Data[:from], p.Data[to:])
 		return s.try(&p)

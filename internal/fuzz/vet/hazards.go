@@ -1,6 +1,7 @@
 package vet
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/concord-verify/concord/internal/fuzz/prog"
@@ -34,6 +35,12 @@ func open() []*Hazard {
 		{Name: "split-fault", Peers: prog.Outside, What: "a misaligned access that faults may be carried out in part", met: func(s *Stage) bool {
 			return s.Trapped && s.isMisaligned() && s.is(prog.Access) && s.Trap.Why != rv.NoReason && s.Trap.Cause != rv.IllegalInstruction &&
 				(s.word.row.Stores || s.Trap.Why == rv.PMPForbids || s.Trap.Why == rv.NoPMPEntry)
+		}},
+		{Name: "split-pmp", Peers: prog.Outside, What: "PMP may check a misaligned access as a whole or in parts", met: func(s *Stage) bool {
+			return s.is(prog.Access) && s.crossesPages() && s.pmpEntriesOn() > 1
+		}},
+		{Name: "vain-access", Peers: prog.Outside, What: "an access that fails may set its page's A and D bits", met: func(s *Stage) bool {
+			return (s.is(prog.Conditional) || s.Trapped && s.is(prog.Atomic) || s.accesses() && s.raised(rv.LoadFault, rv.StoreFault)) && s.marksPage()
 		}},
 		{Name: "reset-csr", Peers: prog.Stranger, What: "most CSRs may hold anything after reset", met: (*Stage).readsResetValue},
 		{Name: "illegal-value", Peers: prog.Stranger, What: "a CSR may turn a value that it cannot hold into any that it can", met: (*Stage).writesIllegalValue},
@@ -69,6 +76,36 @@ func (s *Stage) operand() uint64 {
 	return s.regs[source] & (1<<s.ISA.XLEN - 1)
 }
 
+// meant returns the value that the step tried to give its CSR.
+func (s *Stage) meant() uint64 { return uint64(s.CSR.Op.Eval(int64(s.replaced), int64(s.operand()))) }
+
+const eachByte = 0x0101010101010101
+
+func (s *Stage) crossesPages() bool {
+	return s.address()%prog.PageSize+uint64(s.word.row.Width) > prog.PageSize
+}
+
+// marksPage reports whether the step's access goes to a page whose A or D bit may be clear.
+func (s *Stage) marksPage() bool {
+	const accessedAndDirty = 0xc0
+	if !s.pages(false) || s.AccessedTraps {
+		return false
+	}
+	return slices.ContainsFunc(s.hart.Entries(s.address()), func(entry uint64) bool {
+		at := entry - s.DataAt() - prog.Tables
+		return at < uint64(len(s.tables)) && s.tables[at]&anyRight != 0 && s.tables[at]&accessedAndDirty != accessedAndDirty
+	})
+}
+
+// pmpEntriesOn counts those that can match.
+func (s *Stage) pmpEntriesOn() (n int) {
+	const eachMatch = 1 << 3 * eachByte
+	for _, configs := range s.hart.CSRs[riscv.Pmpcfg0:riscv.Pmpaddr0] {
+		n += bits.OnesCount64((configs | configs>>1) & eachMatch)
+	}
+	return n
+}
+
 // sleeps reports a wfi that no bit of the program's own setting wakes. Devices may be late.
 func (s *Stage) sleeps() bool {
 	const software = 1 << 1
@@ -83,24 +120,36 @@ func (s *Stage) readsResetValue() bool {
 	return s.CSR.Reads && s.Dest != riscv.Zero && !s.written[c] && s.CSRs[c].Writable != 0 && !prog.Volatile(c) && c != riscv.Mstatus && c != riscv.Sstatus
 }
 
+// writesIllegalValue reports a write of what a CSR need not hold.
 func (s *Stage) writesIllegalValue() bool {
 	c := s.CSR.Number
-	if !s.CSR.Writes || c.IsCounter() || c == riscv.Mip || c == riscv.Sip {
+	if !s.CSR.Writes || c.IsCounter() {
 		return false
 	}
 	now, _ := s.hart.CSR(c)
-	switch c {
+	meant := s.meant()
+	changes, csr := meant^now, s.CSRs[c]
+	switch prog.Family(c) {
 	case riscv.Mtvec, riscv.Stvec, riscv.Mepc, riscv.Sepc, riscv.Mtval, riscv.Stval: // they need only hold addresses that are in use
-		if s.scheme() == 0 && (now-s.Base >= s.size || now&1 != 0) {
-			return true
-		}
+		return changes != 0 || now&1 != 0 || s.scheme() == 0 && now-s.Base >= s.size
 	case riscv.Mcause, riscv.Scause:
-		if now>>(s.ISA.XLEN-1) == 0 && now > rv.StorePageFault.Number() || now<<(65-s.ISA.XLEN)>>(65-s.ISA.XLEN) > rv.StorePageFault.Number() {
-			return true
-		}
+		return meant != rv.IllegalInstruction.Number()
+	case riscv.Satp:
+		return changes != 0 || meant != 0 && !slices.ContainsFunc(s.Schemes, func(width int) bool {
+			return meant == prog.SchemeBits(width)|(s.DataAt()+prog.Tables)/prog.PageSize
+		})
+	case riscv.Pmpcfg0: // a lock may keep a legal value out
+		const reserved, fourBytes = 0x60 * eachByte, 2 << 3 * eachByte
+		return meant&reserved != 0 || meant>>1&^meant&eachByte != 0 || s.PMPGrain > 4 && meant&^(meant<<1)&fourBytes != 0
+	case riscv.Pmpaddr0:
+		changes = 0 // likewise
+		meant &^= s.PMPGrain/4 - 1
 	case riscv.Mstatus, riscv.Sstatus:
-		const summary = 1<<63 | 1<<31
-		return (uint64(s.CSR.Op.Eval(int64(now), int64(s.operand())))^now)&^summary != 0
+		return changes&^(1<<63|1<<31) != 0 // SD follows from the rest
+	case riscv.Mip, riscv.Sip:
+		return s.operand()&^s.CSRs[riscv.Mip].Writable != 0
+	case riscv.Sie:
+		return s.operand()&^s.CSRs[riscv.Mie].Writable != 0
 	}
-	return uint64(s.CSR.Op.Eval(int64(now), int64(s.operand()))) != now
+	return changes != 0 || (meant^csr.Reset)&^csr.Writable != 0
 }

@@ -12,10 +12,11 @@ import (
 // A step is the latest one of a rehearsal, with what the rules need of those before it.
 type step struct {
 	rv.Commit
-	word   *word      // nil if none was fetched
-	regs   [64]uint64 // before the step
-	status uint64     // mstatus before the step
-	jumped bool       // it does not follow the one before in memory
+	word     *word      // nil if none was fetched
+	regs     [64]uint64 // before the step
+	replaced uint64     // what the CSR that it names held before it
+	status   uint64     // mstatus before the step
+	jumped   bool       // it does not follow the one before in memory
 
 	// These are offsets in the image.
 	at, own       uint64 // of the step, and of the last one outside the handlers
@@ -24,6 +25,9 @@ type step struct {
 	starts        []uint32
 	size          uint64
 
+	tables    []byte // as the program has written them, with no A or D bit that the hart has set
+	lrWidth   int    // of the reservation before the step, or 0
+	trapped   bool   // since the last sfence.vma
 	defined   uint64 // a bit for each register that all cores agree on
 	written   [riscv.CSRs]bool
 	staleCode []uint64 // offsets that were patched since the last fence.i
@@ -35,6 +39,7 @@ const nowhere = 1<<64 - 1
 
 func (s *step) begin(p *prog.Program, image *prog.Image) {
 	*s = step{lines: p.Lines, starts: image.Starts, size: uint64(len(image.Bytes)), defined: 1 << riscv.Zero}
+	s.tables = slices.Clone(image.Bytes[min(s.size, p.Target.CodeSize+prog.Tables):])
 	s.end = uint64(s.starts[len(p.Lines)])
 	if s.handlers = s.end; len(p.Lines) > 0 && p.Lines[len(p.Lines)-1].Role == prog.Handler {
 		s.handlers = uint64(s.starts[slices.IndexFunc(p.Lines, func(l prog.Line) bool { return l.Role == prog.Handler })])
@@ -121,10 +126,19 @@ func (s *Stage) meetsHole() bool {
 	if !s.pages(s.word == nil) {
 		return in(s.Trap.Value)
 	}
+	return in(s.lastEntry() >> 10 * prog.PageSize)
+}
+
+// anyRight tells a leaf from a pointer to a table.
+const anyRight = 0xe
+
+// lastEntry returns the low half of the last one that was read in the walk for the step's trap.
+func (s *Stage) lastEntry() uint64 {
 	entries := s.hart.Entries(s.Trap.Value)
-	last := entries[len(entries)-1]
-	pte := s.hart.Memory().Bytes(last, 4)
-	return in(last) || pte != nil && in(uint64(binary.LittleEndian.Uint32(pte))>>10*prog.PageSize)
+	if len(entries) == 0 {
+		return 0
+	}
+	return uint64(binary.LittleEndian.Uint32(s.hart.Memory().Bytes(entries[len(entries)-1], 4)))
 }
 
 // pages reports whether the step's fetch, or else its access, went through page tables.
@@ -157,7 +171,13 @@ const (
 
 // remember notes what the step has changed.
 func (s *Stage) remember() {
+	if s.hart.Reserved == 0 {
+		s.lrWidth = 0
+	} else if s.is(prog.Reserve) {
+		s.lrWidth = s.word.row.Width
+	}
 	if s.Trapped {
+		s.trapped = true
 		for c := riscv.Sepc; c <= riscv.Stval; c++ {
 			s.written[c+riscv.CSR(s.NextPriv-rv.Supervisor)<<8] = true
 		}
@@ -176,6 +196,9 @@ func (s *Stage) remember() {
 	case offset >= s.CodeSize+prog.Tables:
 		s.staleAll = s.staleAll || s.stalePTE != 0
 		s.stalePTE = s.Store.Physical
+		if at := offset - s.CodeSize - prog.Tables; at < uint64(len(s.tables)) {
+			s.tables[at] = byte(s.Store.Value)
+		}
 	}
 	switch {
 	case s.CSR.Writes:
@@ -195,7 +218,7 @@ func (s *Stage) fence() {
 	switch {
 	case !s.asks(riscv.FenceOnePage) || s.Word>>source2&31 != 0:
 	case page == riscv.Zero:
-		s.staleAll, s.stalePTE = false, 0
+		s.staleAll, s.stalePTE, s.trapped = false, 0, false
 	case s.dependsOn(s.regs[page] & (1<<s.ISA.XLEN - 1)):
 		s.stalePTE = 0
 	}

@@ -5,6 +5,7 @@ package vet
 
 import (
 	"context"
+	"encoding/binary"
 	"slices"
 
 	"github.com/concord-verify/concord/internal/fuzz/prog"
@@ -113,7 +114,7 @@ func (s *Stage) At(p *prog.Program, steps uint64) (m Moment) {
 	return m
 }
 
-// Steer returns a program without its offending lines, and a rehearsal of that.
+// Steer returns a program without its offending pieces, and a rehearsal of that.
 // It tells avoided of each hazard that costs a line.
 func (s *Stage) Steer(p *prog.Program, most uint64, avoided func(*Hazard)) (*prog.Program, *Rehearsal, error) {
 	// Each change can lead the rest of a run elsewhere. If that goes on for long, the program is cut short.
@@ -123,17 +124,18 @@ func (s *Stage) Steer(p *prog.Program, most uint64, avoided func(*Hazard)) (*pro
 		if err != nil || len(r.Offences) == 0 {
 			return p, r, err
 		}
-		if first := r.Offences[0].Line; round >= patience && p.Lines[first] != s.Jump(prog.End) {
-			p = p.Replacing(first, s.Jump(prog.End))
+		if round >= patience {
+			p = p.EndingAfter(min(r.Offences[0].Line, len(p.Lines)>>(round-patience)) - 1)
 			continue
 		}
-		drop := make([]bool, len(p.Lines)+1)
+		lines, pieces := map[int]bool{}, map[int32]bool{}
 		for _, o := range r.Offences {
-			if drop[o.Line] = true; o.Hazard != nil {
+			piece := p.Lines[o.Line].Piece
+			if lines[o.Line], pieces[piece] = true, piece != 0; o.Hazard != nil {
 				avoided(o.Hazard)
 			}
 		}
-		p = p.Without(func(line int) bool { return drop[line] })
+		p = p.Without(func(i int) bool { return lines[i] || pieces[p.Lines[i].Piece] })
 	}
 }
 
@@ -162,6 +164,9 @@ func (s *Stage) advance() bool {
 	}
 	s.jumped = s.hart.PC != s.PC+uint64(riscv.Length(s.Word))
 	s.status = s.hart.CSRs[riscv.Mstatus]
+	if s.Peers != 0 && s.at < s.end {
+		s.replaced, _ = s.hart.CSR(riscv.CSR(binary.LittleEndian.Uint32(s.hart.Memory().Bytes(s.Base+s.at, 4)) >> 20))
+	}
 	s.board.Step(context.Background(), &s.Commit)
 	if s.word = nil; s.fetched() {
 		s.word = s.words.get(s.Word)

@@ -2,6 +2,7 @@
 base         builtin
 other-csrs   either
 quirk        amo-as-load
+quirk        lazy-fs
 
 # It keeps bits of extensions that are off.
 csr medeleg  free=0xfc0c00
