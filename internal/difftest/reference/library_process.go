@@ -55,7 +55,7 @@ func (l *library) writeAll() {
 }
 
 func (l *library) askServer() {
-	const privateAnonymousUnreserved = 0x4022
+	const privateAnonymousUnreserved, hugePages = 0x4022, 14
 	data := l.Var(l.Block())
 	n := l.Var(l.Syscall(l.GetPID))
 	l.If(n.Ne(data.At(fPID)), func() {
@@ -81,6 +81,8 @@ func (l *library) askServer() {
 			l.Set(n, l.Syscall(l.Mmap, k(0), n, k(readWrite), k(privateAnonymousUnreserved), k(-1), k(0)))
 			l.dieIf(n.Negative(), "cannot map the machine's memory; see ulimit -v")
 			l.Set(data.At(fMemory), n)
+			l.Set(word, reply.At(numberField))
+			l.Syscall(l.Advise, n, word, k(hugePages))
 		})
 	})
 }

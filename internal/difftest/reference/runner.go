@@ -105,8 +105,11 @@ func (r *runner) rewind() error {
 	if next := r.sent.records[used]; used < r.sent.count && uint8(next.head) == guessTag && header[fChanged] != 0 {
 		r.bus.learn(r.sent.old[used], r.layout, header.block())
 	}
+	if r.streak += used; used == r.sent.count { // a longer batch might have guessed the change
+		r.streak *= 2
+	}
 	r.undo(r.sent, used)
-	r.window, r.streak = min(max(shortestRun, r.streak+used), longestRun), 0
+	r.window, r.streak = min(max(shortestRun, r.streak), longestRun), 0
 	return r.restart()
 }
 
