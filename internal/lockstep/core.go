@@ -81,7 +81,7 @@ type Inspector interface {
 	Written() []uint64
 }
 
-// A Racer is a leader that can run ahead of Next.
+// A Racer is a core that can run ahead of Next. One that follows does so only where it has nothing to adopt.
 type Racer interface {
 	// Race lets a core that is at rest run some instructions ahead. With 0 it stops,
 	// as it is after Start: it gives the records that are left, and then takes one step at a time.
@@ -125,6 +125,8 @@ type Spec struct {
 	Args    []string // to add to its command line
 	ISA     riscv.ISA
 	Leads   bool
+	// Foreseeable is set if the other side is built in, and so does just as the shadow does.
+	Foreseeable bool
 	// Leaps asks for a Leaper, which Kind.Leaps promises.
 	Leaps bool
 	// Map is the board, and Disk the path of its disk, if any.

@@ -261,7 +261,7 @@ func (r *run) catchUp(racer Racer) error {
 	}
 	defer func(config rv.Config) { lead.config = config }(lead.config)
 	lead.config.Fault, lead.config.Halts, lead.board.Console.Output = rv.Fault{}, nil, nil
-	if lead.hart.Reconfigure(lead.config); lead.commit.Stop == rv.Halted {
+	if lead.hart.Reconfigure(lead.config); lead.commit.Stop == rv.Halted && r.builtin == nil {
 		lead.undo()
 		lead.held = r.last
 	}

@@ -189,7 +189,8 @@ func (s *Session) openCore(side *opened, probe *board.Board, leads bool) (err er
 	}
 	side.core, err = side.Kind.Open(s.ctx, Spec{
 		Arg: side.Arg, Program: side.Program, Args: side.Args, ISA: cmp.Or(side.ISA, isa), Leads: leads && s.Every == 0, Leaps: s.Every != 0,
-		Map: probe.Map, Disk: s.Disk, NoPMP: s.NoPMP, Patience: cmp.Or(s.Patience, DefaultPatience),
+		Foreseeable: s.DUT.Kind == Builtin || s.REF.Kind == Builtin,
+		Map:         probe.Map, Disk: s.Disk, NoPMP: s.NoPMP, Patience: cmp.Or(s.Patience, DefaultPatience),
 	})
 	if err == nil {
 		s.cores, side.traits = append(s.cores, side.core), side.core.Traits()
@@ -315,6 +316,9 @@ func (s *Session) once() bool { return s.lead.traits.Once || s.other != nil && s
 func (s *Session) inspects() bool { return s.Coverage.Sometimes != 0 }
 
 func (s *Session) racer() Racer {
-	racer, _ := s.lead.core.(Racer)
+	racer, ok := s.lead.core.(Racer)
+	if !ok && s.other != nil {
+		racer, _ = s.other.core.(Racer)
+	}
 	return racer
 }

@@ -113,6 +113,11 @@ func TestNoFalseAlarm(t *testing.T) {
 			}
 		})
 	}
+	t.Run("qemu follows", func(t *testing.T) {
+		setup := lockstep.Setup{DUT: side(t, "builtin"), REF: side(t, "qemu")}
+		setup.DUT.Leads = true
+		mustMatch(t, run(t, image, setup))
+	})
 	t.Run("every", func(t *testing.T) {
 		mustMatch(t, run(t, tour(t, 200_000), lockstep.Setup{DUT: side(t, "builtin"), REF: side(t, "qemu"), Every: 100_000, Limit: 1e7}))
 	})

@@ -73,6 +73,9 @@ func open(ctx context.Context, spec lockstep.Spec) (lockstep.Core, error) {
 	if spec.Leaps {
 		return &leaper{follower: follower{m}}, nil
 	}
+	if spec.Foreseeable {
+		return &sprinter{leader: leader{machine: m}}, nil
+	}
 	return &follower{m}, nil
 }
 

@@ -20,6 +20,9 @@ import (
 type leader struct {
 	machine
 	translator
+	// mayRun, if not nil, is asked before QEMU runs more than a step.
+	mayRun func() (bool, error)
+
 	tap    *proc.Tap
 	keys   *os.File
 	dumps  dumpReader
@@ -28,6 +31,7 @@ type leader struct {
 
 	ahead     int  // 0 for one step at a time
 	running   bool // the stub owes a reply
+	stepping  bool
 	braking   bool
 	exited    bool
 	drowsy    bool // it was stopped in a wfi, and has not been seen to go on
@@ -68,7 +72,7 @@ func (l *leader) Start(shadow *board.Board) error {
 	// over waits (sleep=off), since a timer that is set to never would overflow it.
 	args := append(single, "-icount", "shift=0", "-rtc", "base=1970-01-01,clock=vm", "-d", items, "-D", "/proc/self/fd/5",
 		"-chardev", "socket,id=keys,fd=6", "-serial", "chardev:keys")
-	if disk := l.spec.Disk; disk != "" {
+	if disk := l.spec.Disk; disk != "" && l.spec.Leads {
 		args = append(args, "-global", "virtio-mmio.force-legacy=false",
 			"-drive", "if=none,id=disk,snapshot=on,format=raw,file.driver=file,file.locking=off,file.filename="+strings.ReplaceAll(disk, ",", ",,"),
 			"-device", "virtio-blk-device,drive=disk,bus=virtio-mmio-bus.0,event_idx=off,indirect_desc=off")
@@ -90,6 +94,9 @@ func (l *leader) Start(shadow *board.Board) error {
 		return err
 	}
 	l.begin(shadow.Hart, l.Traits())
+	if !l.spec.Leads {
+		return nil
+	}
 	l.serveHTIF(shadow)
 	requests := []string{"Qqemu.sstep=1"} // interrupts and timers go on during a step
 	if p, ok := shadow.Map.Find(board.Finisher); ok {
@@ -139,7 +146,7 @@ func (l *leader) Inspect() (*lockstep.Record, error) {
 }
 
 func (l *leader) Next() (*lockstep.Record, error) {
-	for console := &l.Shadow.Console; console.Ready(); {
+	for console := &l.Shadow.Console; console.Ready() && l.spec.Leads; {
 		_, _ = l.keys.Write([]byte{console.Get()}) // as above
 	}
 	for idle := 0; l.given == len(l.queue); idle++ {
@@ -168,7 +175,7 @@ func (l *leader) advance() error {
 			return err
 		}
 		wait, start := slice, time.Now()
-		if stopped || l.braking || l.ahead == 0 {
+		if stopped || l.braking || l.stepping {
 			wait = 0
 		}
 		switch n, err := l.fill(wait); {
@@ -204,8 +211,14 @@ func (l *leader) resume() error {
 			return err
 		}
 	}
+	if l.stepping = l.ahead == 0; l.mayRun != nil {
+		may, err := l.mayRun()
+		if l.stepping = l.stepping || !may; err != nil {
+			return err
+		}
+	}
 	l.running, l.braking, l.overslept = true, false, false
-	if l.ahead == 0 {
+	if l.stepping {
 		return l.Send("s")
 	}
 	return l.Send("c")
