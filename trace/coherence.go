@@ -1,5 +1,7 @@
 package trace
 
+import "github.com/concord-verify/concord/internal/room"
+
 // This file lays out what all models share: each address has one order of
 // values, and no thread goes back in it.
 
@@ -11,17 +13,20 @@ func (c *Checker) placeValues() {
 		chains += int(a.chains)
 	}
 	c.graph.Reset(len(ops), len(c.addresses), chains)
-	for id := range c.values {
-		// Under POW a value takes effect when a fence has brought it to all threads.
-		v := &c.values[id]
-		if v.start = v.store; c.Model == POW && v.store != none {
-			v.start = c.graph.Node()
+	if c.Model == POW {
+		// A value takes effect when a fence has brought it to all threads.
+		for id := range c.values {
+			if v := &c.values[id]; v.store != none {
+				v.start = c.graph.Node()
+			}
 		}
 	}
+	var values, nodes room.Front
 	for id := range c.values {
 		// Where it can, a value ends at a node that is there anyway: the next
 		// store, its only load if that must follow its store, or that store.
 		v := &c.values[id]
+		values, nodes = room.Ahead(c.values, values, id), c.graph.Ahead(nodes, v.store)
 		switch {
 		case v.next != none:
 			v.end = c.values[v.next].start
@@ -36,8 +41,8 @@ func (c *Checker) placeValues() {
 			c.closeChain(v)
 		}
 	}
-	for id := range c.values {
-		if v := &c.values[id]; v.prev == none {
+	for id := 0; id < len(c.values) && c.kinds[Final] > 0; id++ {
+		if c.values[id].prev == none {
 			c.placeBeforeFinal(int32(id))
 		}
 	}

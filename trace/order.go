@@ -24,8 +24,13 @@ func (c *Checker) placeOps() {
 		c.results = room.Of(c.results, len(t.Ops))
 	}
 	timed, deps := c.Model.timed() && len(t.Times) > 0 && !c.IgnoreTimes, t.Deps
+	var ops, nodes, values room.Front
 	var e event
 	for i := range t.Ops {
+		if i%batch == 0 {
+			latest := c.findCells(i)
+			ops, nodes, values = room.Ahead(t.Ops, ops, i), c.graph.Ahead(nodes, node(i)), room.Ahead(c.values, values, int(latest))
+		}
 		op, n := &t.Ops[i], 0
 		for n < len(deps) && int(deps[n].To) == i {
 			n++
@@ -38,7 +43,7 @@ func (c *Checker) placeOps() {
 			c.branch(&e)
 			c.fence(&e, op)
 		default:
-			e.cell = c.cell(e.op, op)
+			e.cell = &c.cells[c.cellOf[i%batch]]
 			e.thread = &c.threads[e.cell.thread]
 			if timed {
 				c.begin(&e, t.Times[i])

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"math/rand/v2"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -170,6 +171,27 @@ func TestRoundTrip(t *testing.T) {
 }
 
 // FuzzRead takes whatever reads as a trace through all that the package does.
+// The short cut for usual lines knows only an upper-case M and single blanks.
+func TestReadsUsualLinesAsOthers(t *testing.T) {
+	rng := rand.New(rand.NewPCG(9, 10))
+	number := func() string {
+		return pick(rng, "0", "7", "007", "31", "1234567", "12345678", "123456789", "0x1f", "1", "2", "3", "4", "5", "", "x", "4294967296")
+	}
+	read := func(line string) (*Trace, bool) {
+		x, err := Parse([]byte(line + "\n" + strings.Repeat("0: sync\n", 20)))
+		return x, err == nil
+	}
+	for range 1500 * *effort {
+		line := number() + ": M[" + number() + "] " + pick(rng, "==", ":=", ":=", "=:") + " " + number() +
+			pick(rng, "", " was="+number()) + pick(rng, "", " @ "+number()+pick(rng, ":", ":", "")+number()) + pick(rng, "", "", "\r", " rel", "# 1")
+		got, fine := read(line)
+		want, wellFormed := read(strings.NewReplacer("M", "m", " ", "\t").Replace(line))
+		if fine != wellFormed || !reflect.DeepEqual(got, want) {
+			t.Fatalf("%q is read as\n%v, and not as\n%v", line, got, want)
+		}
+	}
+}
+
 func FuzzRead(f *testing.F) {
 	f.Add(everyForm, uint8(Armv8))
 	f.Add("0: v0 := 1\n0: sync\n0: v1 == 0 @ 1:2\n1: v1 := 1 was=0\n1: sync\n1: { v0 == 0; v0 := 2 }\n", uint8(POW))

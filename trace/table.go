@@ -2,7 +2,6 @@ package trace
 
 import (
 	"math/bits"
-	"sync/atomic"
 
 	"github.com/concord-verify/concord/internal/room"
 )
@@ -52,9 +51,17 @@ func (t *table) slot(k key) (slot *uint32, tag uint32) {
 	}
 }
 
-// prefetch brings the slot of a key into the cache. The misses of several such
-// calls overlap, as those of searches cannot.
-func (t *table) prefetch(k key) { atomic.LoadUint32(&t.slots[k.hash()>>(t.shift&63)]) }
+// first returns the slot where the search for a key starts.
+func (t *table) first(k key) *uint32 { return &t.slots[k.hash()>>(t.shift&63)] }
+
+// glance returns the number of a key if that is in its first slot, as most are,
+// or else none. It is small enough to be inlined.
+func (t *table) glance(k key) int32 {
+	if n := *t.first(k)&numberMask - 1; uint(n) < uint(len(t.keys)) && t.keys[n] == k {
+		return int32(n)
+	}
+	return none
+}
 
 // find returns the number of a key, or none.
 func (t *table) find(k key) int32 {

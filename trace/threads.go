@@ -6,7 +6,8 @@ type program struct {
 
 	threads []thread
 	cells   []cell
-	results []node // by operation, if there are Deps: the node that sets its register
+	cellOf  [batch]int32 // by operation of the batch under way
+	results []node       // by operation, if there are Deps: the node that sets its register
 	halves  []half
 	fences  []timedNode // under POW with a global clock
 }
@@ -91,12 +92,25 @@ func (t *thread) unfenced(access node) node {
 	return access
 }
 
-// cell returns the cell of an access.
-func (c *Checker) cell(i int32, op *Op) *cell {
-	n, added := c.cellTable.number(key{op.Addr, uint64(op.Thread)})
-	if added {
-		initial := c.addresses[c.values[c.valueOf[i]].address].initial
-		c.cells = append(c.cells, cell{c.threadNumber(op.Thread), initial, none, none, none, none, none})
+// findCells fills cellOf for the batch that starts at an operation. It returns
+// the highest value there.
+func (c *Checker) findCells(start int) (highest int32) {
+	ops := c.trace.Ops[start:]
+	for i := range min(batch, len(ops)) {
+		op := &ops[i]
+		if !op.Kind.accesses() {
+			continue
+		}
+		k, v := key{op.Addr, uint64(op.Thread)}, c.valueOf[start+i]
+		n := c.cellTable.glance(k)
+		if n == none {
+			var added bool
+			if n, added = c.cellTable.number(k); added {
+				initial := c.addresses[c.values[v].address].initial
+				c.cells = append(c.cells, cell{c.threadNumber(op.Thread), initial, none, none, none, none, none})
+			}
+		}
+		c.cellOf[i], highest = n, max(highest, v)
 	}
-	return &c.cells[n]
+	return highest
 }

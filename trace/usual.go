@@ -48,7 +48,10 @@ func (s *scanner) usualAccess(op *Op) bool {
 	if w == nil {
 		return false
 	}
-	thread, at := decimal(w.word(0))
+	thread, at := uint64(w[0]-'0'), uint(1)
+	if thread > 9 || w[1] != ':' {
+		thread, at = decimal(w.word(0))
+	}
 	if at == 0 || w.word(at)&fourBytes != beforeAddress {
 		return false
 	}

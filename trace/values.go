@@ -35,15 +35,20 @@ type value struct {
 	end, last node
 }
 
+var unknown = value{store: none, prev: none, next: none, head: none, start: none, end: none}
+
 // valueAt returns the number of a value of an address.
 func (c *Checker) valueAt(addr, content uint64) int32 {
 	v, added := c.valueTable.number(key{addr, content})
 	if !added {
 		return v
 	}
+	c.values = append(c.values, unknown)
+	if c.values[v].address = c.addressTable.glance(key{addr, 0}); c.values[v].address != none {
+		return v
+	}
 	a, added := c.addressTable.number(key{addr, 0})
-	c.values = append(c.values, value{store: none, address: a, prev: none, next: none, head: none, end: none})
-	if added {
+	if c.values[v].address = a; added {
 		c.addresses = append(c.addresses, address{final: none})
 		initial := c.valueAt(addr, 0)
 		c.addresses[a].initial = initial
@@ -55,9 +60,12 @@ func (c *Checker) valueAt(addr, content uint64) int32 {
 // more than one load saw it. If only one did, that is there.
 const manyLoads = -2
 
-// batch is how many operations are matched at a time. No processor predicts
-// which of them write, so it pays to take each kind in a loop of its own.
-const batch = 128
+// batch is how many operations are looked up at a time. No processor predicts
+// which of them write, so searches overlap only in loops that do not ask.
+const batch = 64
+
+// cached is the length of a trace whose table of values stays in the cache.
+const cached = 20_000
 
 // match finds the store behind each value, and what it is known to follow.
 func (c *Checker) match() error {
@@ -67,7 +75,8 @@ func (c *Checker) match() error {
 	c.valueTable.reset(writes + addresses)
 	c.addresses, c.values = c.addresses[:0], room.Between(c.values, writes, writes+len(t.Ops))
 	c.valueOf = room.Of(c.valueOf, len(t.Ops))
-	for start := 0; start < len(t.Ops); start += batch {
+	for start, front := 0, room.Front(0); start < len(t.Ops); start += batch {
+		front = room.Ahead(t.Ops, front, start)
 		if err := c.matchBatch(start, min(start+batch, len(t.Ops))); err != nil {
 			return err
 		}
@@ -83,15 +92,19 @@ func (c *Checker) match() error {
 	return nil
 }
 
+// matchBatch takes the operations from start to end, one kind after another.
 func (c *Checker) matchBatch(start, end int) error {
 	t, ops := c.trace, c.trace.Ops
+	const reading, writing = 1<<Load | 1<<Final, 1<<Store | 1<<Atomic
 	var r, w uint
 	for i := start; i < end; i++ {
 		c.reads[r%batch], c.writes[w%batch] = int32(i), int32(i)
-		r, w = r+(1<<Load|1<<Final)>>(ops[i].Kind&7)&1, w+(1<<Store|1<<Atomic)>>(ops[i].Kind&7)&1
+		r, w = r+reading>>(ops[i].Kind&7)&1, w+writing>>(ops[i].Kind&7)&1
 	}
-	for _, i := range c.writes[:w] {
-		c.valueTable.prefetch(key{ops[i].Addr, ops[i].Value})
+	if len(ops) > cached {
+		for i := end; i < min(end+batch, len(ops)); i++ {
+			room.Fetch(c.valueTable.first(key{ops[i].Addr, ops[i].Value}))
+		}
 	}
 	for _, i := range c.writes[:w] {
 		op := &ops[i]
@@ -102,16 +115,23 @@ func (c *Checker) matchBatch(start, end int) error {
 		if first := c.values[v].store; first != none {
 			return t.errorf(int(i), "the value %d is stored to M[%d] twice, first on line %d", op.Value, op.Addr, t.Line(int(first)))
 		}
-		c.valueOf[i], c.values[v].store = v, i
+		c.valueOf[i], c.values[v].store, c.values[v].start = v, i, i
 	}
 	for _, i := range c.writes[:w] {
 		if op := &ops[i]; op.Flags&Overwrites != 0 || op.Kind == Atomic {
-			c.join(c.valueAt(op.Addr, op.Old), c.valueOf[i])
+			old := c.valueTable.glance(key{op.Addr, op.Old})
+			if old == none {
+				old = c.valueAt(op.Addr, op.Old)
+			}
+			c.join(old, c.valueOf[i])
 		}
 	}
 	for _, i := range c.reads[:r] {
 		op := &ops[i]
-		v := c.valueAt(op.Addr, op.Value)
+		v := c.valueTable.glance(key{op.Addr, op.Value})
+		if v == none {
+			v = c.valueAt(op.Addr, op.Value)
+		}
 		if c.valueOf[i] = v; op.Kind == Load {
 			end := node(manyLoads)
 			if c.values[v].end == none {
@@ -198,7 +218,9 @@ func (c *Checker) fault(cycle ...Step) {
 // chain gives each value its place in its chain.
 func (c *Checker) chain() {
 	const onPath = -2
+	var front room.Front
 	for id := range c.values {
+		front = room.Ahead(c.values, front, id)
 		// The values come roughly in order, so the way back is short.
 		path, v := c.pending[:0], int32(id)
 		for ; v != none && c.values[v].head == none; v = c.values[v].prev {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	"github.com/concord-verify/concord/internal/room"
 	"github.com/concord-verify/concord/internal/textfile"
 	"github.com/concord-verify/concord/trace"
 )
@@ -37,6 +38,7 @@ func (a *app) checkCommand() *cli.Command {
 			if c.checker.Model, err = trace.ParseModel(cmd.Args().First()); err != nil {
 				return err
 			}
+			room.DelayCollection()
 			return c.run(ctx, cmd.Args().Tail())
 		},
 	}

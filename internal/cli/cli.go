@@ -45,8 +45,8 @@ func Main(args []string) Status {
 	// What the caller has us ignore, as nohup does, stays ignored.
 	signals := slices.DeleteFunc([]os.Signal{os.Interrupt, syscall.SIGHUP}, signal.Ignored)
 	ctx, stop := signal.NotifyContext(context.Background(), append(signals, syscall.SIGTERM)...)
-	defer stop()
-	context.AfterFunc(ctx, stop) // a second signal ends the program at once
+	// A second signal ends the program at once. Nothing else calls stop, which is slow.
+	context.AfterFunc(ctx, stop)
 
 	a := &app{args: args, stdout: bufio.NewWriterSize(os.Stdout, 64<<10), stderr: os.Stderr}
 	line := slices.Concat(links[strings.TrimSuffix(filepath.Base(args[0]), ".exe")], args[1:])

@@ -31,6 +31,9 @@ func allocate[T any](used, capacity int) []T {
 	if used*size < hugePage {
 		return make([]T, 0, capacity)
 	}
+	if used*size >= 4*hugePage {
+		used = capacity // the rest of one last page is a small waste
+	}
 	list := make([]T, capacity+hugePage/size+1)
 	start := unsafe.Pointer(&list[0])
 	gap := int(-uintptr(start) % hugePage)

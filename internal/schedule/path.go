@@ -2,36 +2,6 @@ package schedule
 
 import "slices"
 
-// onCycle returns a node on a cycle of edges, or None. All nodes must be idle.
-func (s *Solver) onCycle() Node {
-	nodes, edges, stack := s.nodes, s.edges, s.stack[:0]
-	for root := range nodes {
-		if nodes[root].place != idle {
-			continue
-		}
-		for n, e := Node(root), nodes[root].edges; ; {
-			for e != None && nodes[edges[e].from].place > idle {
-				e = edges[e].next
-			}
-			if e != None {
-				nodes[n].place, stack = waiting, append(stack, frame{node: n, edge: edges[e].next})
-				if n = edges[e].from; nodes[n].place == waiting {
-					s.stack = stack
-					return n
-				}
-				e = nodes[n].edges
-				continue
-			}
-			if nodes[n].place = 1; len(stack) == 0 {
-				break
-			}
-			n, e, stack = stack[len(stack)-1].node, stack[len(stack)-1].edge, stack[:len(stack)-1]
-		}
-	}
-	s.stack = stack
-	return None
-}
-
 // A finder finds short paths.
 type finder struct {
 	*Solver

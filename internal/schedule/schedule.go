@@ -36,11 +36,10 @@ type Solver struct {
 	sections []section
 	holders  []int32 // by lock: the section that took it last
 
-	goals []Node     // all nodes, against their edges: those needed soonest are last
-	waves [2][]int32 // room for setGoals
-	goal  int32      // the goals from this one on have run
-	order []Node     // the nodes that have run
-	stack []frame    // each node on it waits for the next
+	goals []Node  // all nodes, against their edges: those needed soonest are last
+	goal  int32   // the goals from this one on have run
+	order []Node  // the nodes that have run
+	stack []frame // each node on it waits for the next
 
 	learner
 	cyclic bool // the edges alone have a cycle
@@ -97,6 +96,11 @@ func (s *Solver) Edge(from, to Node, label Label) {
 	}
 }
 
+// Ahead is [room.Ahead] for a pass that adds edges near one node after another.
+func (s *Solver) Ahead(front room.Front, n Node) room.Front {
+	return room.Ahead(s.nodes, front, int(n))
+}
+
 // Section makes a lock held from one node to another, which may be the same.
 // Edges must lead from first to last, and a node opens at most one section.
 func (s *Solver) Section(lock int32, first, last Node) {
@@ -132,8 +136,8 @@ func (s *Solver) Solve(ctx context.Context) (bool, error) {
 // setGoals takes nodes off the end of the graph, as the edges that leave them
 // go. It returns false if a cycle stops that.
 //
-// It works on edges, a wave at a time, and writes each result before it knows
-// whether to keep it. So it has no branch that a processor cannot predict.
+// It writes each node before it knows whether to keep it, which spares a branch
+// that no processor can predict.
 func (s *Solver) setGoals() bool {
 	nodes, edges := s.nodes, s.edges
 	for _, e := range edges {
@@ -144,28 +148,15 @@ func (s *Solver) setGoals() bool {
 		goals[count] = Node(n)
 		count += bit(nodes[n].place == 0)
 	}
-	wave, next := room.Between(s.waves[0], 0, len(nodes)+2), room.Between(s.waves[1], 0, len(nodes)+2)
-	for _, n := range goals[:count] {
-		if nodes[n].edges != None {
-			wave = append(wave, nodes[n].edges)
+	for taken := 0; taken < count; taken++ {
+		for e := nodes[goals[taken]].edges; e != None; e = edges[e].next {
+			from := edges[e].from
+			nodes[from].place--
+			goals[count] = from
+			count += bit(nodes[from].place == 0)
 		}
 	}
-	for len(wave) > 0 {
-		size := 0
-		next = next[:cap(next)]
-		for _, e := range wave {
-			edge := &edges[e]
-			from := &nodes[edge.from]
-			from.place--
-			free := bit(from.place == 0)
-			goals[count], next[size] = edge.from, edge.next
-			count, size = count+free, size+bit(edge.next != None)
-			next[size] = from.edges
-			size += free & bit(from.edges != None)
-		}
-		wave, next = next[:size], wave
-	}
-	s.goals, s.waves = goals[:count], [2][]int32{wave, next}
+	s.goals = goals[:count]
 	return count == len(nodes)
 }
 

@@ -1,0 +1,14 @@
+package room
+
+import (
+	"runtime"
+	"runtime/debug"
+)
+
+// DelayCollection puts off the program's first garbage collection until its heap
+// is about 64 MB. Room that is never touched counts as heap, and would otherwise
+// make a short job pay for collections that free nothing.
+func DelayCollection() {
+	usual := debug.SetGCPercent(1600)
+	runtime.AddCleanup(new(*int), func(percent int) { debug.SetGCPercent(percent) }, usual)
+}
