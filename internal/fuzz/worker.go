@@ -105,7 +105,9 @@ func (w *worker) compare(r *vet.Rehearsal) (lockstep.Result, error) {
 	if w.JIT {
 		return w.engines.compare(program, r.Steps)
 	}
-	w.session.Limit = r.Steps
+	if w.session.Limit = r.Steps; w.Target.Peers != 0 { // with other interrupts, they may get there sooner
+		program.Data = w.Target.Spinning(r.Image)
+	}
 	result, err := w.session.Run(program)
 	if err == nil && result.Mismatch == nil && result.Stop == board.Stuck {
 		err = fmt.Errorf("both cores are stuck in a trap after %d instructions, where concord's own hart is not; check -isa and -profile", result.Compared)

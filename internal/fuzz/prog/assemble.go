@@ -65,6 +65,13 @@ func (p *Program) Assemble() (*Image, error) {
 	return &Image{code, starts[:len(p.Lines)+1]}, nil
 }
 
+// Spinning returns the bytes of an image that stays at End, and does not stop the board.
+func (t *Target) Spinning(image *Image) []byte {
+	bytes := slices.Clone(image.Bytes)
+	binary.LittleEndian.PutUint32(bytes[image.Starts[len(image.Starts)-1]:], t.Jump(End).Word)
+	return bytes
+}
+
 func (p *Program) hasData(used []bool) bool { return used[Data] || len(p.Data) > 0 }
 
 // appendConstant gives the bytes that GNU as gives for li.

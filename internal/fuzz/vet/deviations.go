@@ -30,14 +30,17 @@ func deviations() (list []*Hazard) {
 		const setsOrClears = 1 << 13
 		return s.Trapped && s.Trap.Why == rv.ReadOnlyCSR && s.Word&setsOrClears != 0 && s.operand() == 0
 	})
-	add("qemu-walk-fault", prog.QEMU, "QEMU raises a page fault where a page table lies in no memory", func(s *Stage) bool {
+	add("qemu7-walk-fault", prog.OldQEMU, "QEMU 7 raises a page fault where a page table lies in no memory", func(s *Stage) bool {
 		return s.Trapped && s.Trap.Why == rv.NothingThere && s.pages(s.word == nil) && s.lastEntry()&anyRight == 0
 	})
-	add("qemu-misaligned-tval", prog.QEMU, "for a misaligned access to nothing, QEMU gives an address that is no part of it", func(s *Stage) bool {
+	add("qemu7-misaligned-tval", prog.OldQEMU, "for a misaligned access to nothing, QEMU 7 gives an address that is no part of it", func(s *Stage) bool {
 		return s.Trapped && s.Trap.Why == rv.NothingThere && s.isMisaligned()
 	})
 	add("qemu-pmp-write-only", prog.QEMU, "QEMU keeps a PMP entry that may write and not read", func(s *Stage) bool {
 		return s.writes(riscv.Pmpcfg0) && s.meant()>>1&^s.meant()&eachByte != 0
+	})
+	add("qemu7-mpp", prog.OldQEMU, "QEMU 7 lets mstatus.MPP hold a mode that it lacks", func(s *Stage) bool {
+		return s.writes(riscv.Mstatus) && s.meant()&statusMPP != s.hart.CSRs[riscv.Mstatus]&statusMPP
 	})
 	add("picorv32-fence", prog.Stranger, "PicoRV32 clears the register in a fence's rd field", func(s *Stage) bool {
 		return !s.Traps && s.is(prog.Integer) && s.word.row.Mnemonic == "fence" && s.Word>>7&31 != 0

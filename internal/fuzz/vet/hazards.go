@@ -47,7 +47,7 @@ func open() []*Hazard {
 		{Name: "reserved-encoding", Peers: prog.Stranger, What: "a reserved encoding need not trap", met: func(s *Stage) bool {
 			return s.Trapped && (s.Trap.Why == rv.BadRounding || s.Trap.Why == rv.NotInISA && s.Word != 0 && s.Word != 1<<32-1)
 		}},
-		{Name: "brief-wfi", Peers: prog.Stranger, What: "a wfi that ends at once need not trap", met: func(s *Stage) bool {
+		{Name: "brief-wfi", Peers: prog.Stranger | prog.QEMU, What: "a wfi that ends at once need not trap", met: func(s *Stage) bool {
 			return s.Trapped && s.asks(riscv.WaitForInterrupt)
 		}},
 	}

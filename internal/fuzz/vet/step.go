@@ -166,7 +166,7 @@ func (s *Stage) dependsOn(address uint64) bool {
 // The fields of mstatus that rules look at.
 const (
 	statusMPRV = 1 << 17
-	statusTW   = 1 << 21
+	statusMPP  = 3 << 11
 )
 
 // remember notes what the step has changed.

@@ -19,8 +19,8 @@ csr sepc     free=3
 csr pmpcfg0..pmpcfg3 free=0x6060606060606060
 csr pmpaddr0..pmpaddr15 free=0xffc0000000000000
 
-# It has 16 event counters, and stimecmp drives STIP whatever menvcfg says.
-csr mcounteren    free=0xfffffffffff80000
-csr scounteren    free=0xfffffffffff80000
-csr mcountinhibit free=0xfffffffffff80002
+# It has bits for event counters whatever the ISA, and stimecmp drives STIP whatever menvcfg says.
+csr mcounteren    free=0xfffffffffffffff8
+csr scounteren    free=0xfffffffffffffff8
+csr mcountinhibit free=0xfffffffffffffffa
 csr mip           free=0x20
