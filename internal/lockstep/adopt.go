@@ -91,8 +91,6 @@ func (s *shadow) adoptCSR(n riscv.CSR, own, core uint64) bool {
 		if s.commit.Trapped && n == s.trapCSR(riscv.Stval) && s.adoptTrapValue(core) {
 			return true
 		}
-	case n == riscv.Misa && s.commit.CSR.Writes:
-		s.adoptISA(core)
 	case (n == riscv.Mstatus || n == riscv.Sstatus) && wrong != 0:
 		return s.adoptFS(own&^free, core&^free)
 	}

@@ -173,6 +173,9 @@ func (s *shadow) compareReg(n uint8) {
 
 func (s *shadow) compareCSR(n riscv.CSR) {
 	p := place{CSRs, uint64(n)}
+	if use := &s.commit.CSR; n == riscv.Misa && use.Writes && use.Number == n {
+		s.adoptISA(s.csrs[n])
+	}
 	if own, ok := s.hart.CSR(n); ok && own != s.csrs[n] && !s.adoptCSR(n, own, s.csrs[n]) && s.find(p) == nil {
 		s.differ(p, s.csrs[n], own)
 	}

@@ -64,8 +64,8 @@ func (r *run) blame() error {
 		}
 	}
 	differences := r.differences(r.last, r.others)
-	if len(differences) == 0 { // each side does as its own ISA says
-		differences = []Difference{r.difference(place{field: NextPC}, lead.commit.Next, r.other.commit.Next)}
+	if len(differences) == 0 {
+		differences = []Difference{r.parting()}
 	}
 	m := r.newMismatch(differences)
 	m.DUTTrap, m.REFTrap = lead.trapOf(r.last), describeTrap(&lead.commit)

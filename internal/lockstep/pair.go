@@ -49,19 +49,41 @@ func (r *run) stepOther() (agree bool, err error) {
 		leaders := slices.Clone(lead.diffs)
 		lead.yield(r.last, other.diffs)
 		other.yield(r.others, leaders)
+		r.due = 0 // an inspection may show what the other side's record does not
 		return true, nil
 	}
 	a, b := &lead.commit, &other.commit
 	switch {
 	case a.Next == b.Next && a.Trapped == b.Trapped && a.Value == b.Value && a.Store == b.Store:
 		return true, nil
-	case a.Trap.Why == rv.NotInISA || b.Trap.Why == rv.NotInISA:
+	case a.Trap.Why == rv.NotInISA || b.Trap.Why == rv.NotInISA, !a.Trapped && !b.Trapped && !r.resultIsFree():
 		return false, nil
 	case follows && r.canOverrule():
 		return true, r.overrule(follower)
 	}
 	return false, fmt.Errorf("%w after %d instructions, at pc = %#x: %s %s, and %s %s", errUnadoptable, r.Compared, a.PC,
 		lead.traits.Title, outcome(a), other.traits.Title, outcome(b))
+}
+
+// resultIsFree reports whether a step that both sides have retired may have done different things.
+// If not, something that only one side showed has set them apart before.
+func (r *run) resultIsFree() bool {
+	lead := r.lead
+	return lead.op(lead.commit.Word, ir.CSR, ir.Claim) != nil || lead.beyondRAM(&lead.commit.Load) || lead.used&setOf(DeviceMemory, StaleTLB) != 0
+}
+
+// parting returns how the steps differ, when each side agrees with its own shadow.
+func (r *run) parting() Difference {
+	a, b := &r.lead.commit, &r.other.commit
+	switch {
+	case a.Next != b.Next || a.Trapped != b.Trapped:
+		return r.difference(place{field: NextPC}, a.Next, b.Next)
+	case a.Value != b.Value:
+		return r.difference(regPlace(a.Dest), r.lead.hart.Reg(a.Dest), r.other.hart.Reg(a.Dest))
+	case a.Store.Value != b.Store.Value:
+		return r.difference(place{Stores, accessData}, a.Store.Value, b.Store.Value)
+	}
+	return r.difference(place{Stores, accessAddress}, a.Store.Physical, b.Store.Physical)
 }
 
 func outcome(c *rv.Commit) string {

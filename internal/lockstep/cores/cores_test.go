@@ -150,6 +150,18 @@ func TestEveryFaultIsCaught(t *testing.T) {
 	}
 }
 
+// What only the leader shows is held against a follower's memory, and never adopted.
+func TestWrongStoreBetweenTwoCores(t *testing.T) {
+	image := tour(t, 4)
+	for _, ref := range []string{"qemu", "gdb"} {
+		setup := lockstep.Setup{DUT: side(t, "builtin"), REF: side(t, ref), Hart: rv.Config{Fault: rv.Fault{Kind: rv.WrongStore}}}
+		setup.DUT.Leads = true
+		if m := run(t, image, setup).Mismatch; m == nil || m.Step.Store.Size == 0 || m.Differences[0].Right != 0x1234 {
+			t.Errorf("%s: got %+v, want the first store", ref, m)
+		}
+	}
+}
+
 func TestEveryBisects(t *testing.T) {
 	image := tour(t, 100_000)
 	for _, kind := range []rv.FaultKind{rv.WrongResult, rv.LostStore} {

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"time"
 
+	"github.com/concord-verify/concord/internal/isa/riscv"
 	"github.com/concord-verify/concord/internal/lockstep"
 	"github.com/concord-verify/concord/internal/proc"
 	"github.com/concord-verify/concord/internal/rv/board"
@@ -91,9 +93,10 @@ func (c *core) Next() (*lockstep.Record, error) {
 	for {
 		r, err := c.log.Next()
 		switch h := c.shadow.Hart; {
+		case err == io.EOF && c.halts():
 		case err != nil:
 			err = c.revive(err)
-		case r.Gaps && c.booted && r.PC != h.PC:
+		case r.Gaps && c.booted && r.PC != h.PC && !c.halts():
 			c.verbose = true
 		default:
 			c.booted = c.booted || r.PC == h.PC
@@ -115,6 +118,12 @@ func (c *core) Next() (*lockstep.Record, error) {
 			return nil, err
 		}
 	}
+}
+
+// halts reports whether the next instruction ends the run, so that its trap needs no record.
+func (c *core) halts() bool {
+	h := c.shadow.Hart
+	return slices.Contains(h.Config().Halts, lockstep.Peek(h))
 }
 
 // revive returns nil if Spike's log has ended for a reason that another start can mend.
@@ -188,8 +197,12 @@ func (p *process) Read(data []byte) (int, error) {
 			p.spoke = true
 			return n, err
 		}
-		// A new start repeats the run so far, so it is not made for a shorter silence.
-		if p.spoke && !p.stalled && waited >= min(max(c.stall, time.Since(c.started)-waited), c.spec.Patience) {
+		// A new start repeats the run so far, so a wait for an interrupt may take as long.
+		worth := time.Since(c.started) - waited
+		if c.shadow.Hart.CSRs[riscv.Mie] == 0 {
+			worth /= 10
+		}
+		if p.spoke && !p.stalled && waited >= min(max(c.stall, worth), c.spec.Patience) {
 			p.Terminate()
 			p.stalled, waited = true, 0
 		} else if waited >= c.spec.Patience {
