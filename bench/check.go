@@ -31,9 +31,8 @@ var (
 		{trace.WMO, 16, 16, false, 0}, {trace.WMO, 16, 16, true, 0}, {trace.WMO, 8, 32, true, 0.99},
 		{trace.POW, 8, 32, false, 0}, {trace.POW, 16, 16, true, 0}, {trace.POW, 8, 32, true, 0.5},
 	}
-	longRecordings = []recording{
-		{trace.TSO, 8, 32, false, 0}, {trace.TSO, 8, 32, false, 0.5}, {trace.WMO, 8, 32, true, 0}, {trace.POW, 8, 32, true, 0.99},
-	}
+	// Axe takes ten seconds or more for each of these.
+	longRecordings = []recording{{trace.TSO, 8, 32, false, 0}, {trace.WMO, 8, 32, true, 0.5}, {trace.POW, 8, 32, true, 0.99}}
 )
 
 func (r recording) config(ops int) tracegen.Config {
@@ -62,27 +61,31 @@ func (b *bench) checkLong() error   { return b.check(1_000_000, longRecordings) 
 // include its explanation.
 func (b *bench) check(ops int, list []recording) error {
 	var speeds, sizes []float64
+	weigh := ops >= 100_000
 	for _, r := range list {
 		args, err := b.record(r.config(ops))
 		if err != nil {
 			return err
 		}
 		want := map[bool]string{true: "OK", false: "NO"}[r.failAt == 0]
-		ours, ourSize, err := b.verdict(want, 3, append([]string{b.concord}, args...)...)
+		ours, ourSize, err := b.verdict(want, 5, weigh, append([]string{b.concord}, args...)...)
 		if err != nil {
 			return err
 		}
-		theirs, theirSize, err := b.verdict(want, max(1, 30_000/ops), append([]string{"axe"}, args...)...)
+		theirs, theirSize, err := b.verdict(want, max(1, 30_000/ops), weigh, append([]string{"axe"}, args...)...)
 		if err != nil {
 			return err
 		}
 		b.faster(r.String(), "axe", [2]time.Duration{ours, theirs}, 10)
-		speeds, sizes = append(speeds, float64(theirs)/float64(ours)), append(sizes, theirSize/ourSize)
-		if ops >= 100_000 {
+		if speeds = append(speeds, float64(theirs)/float64(ours)); weigh {
+			sizes = append(sizes, theirSize/ourSize)
 			b.atLeast(fmt.Sprintf("  memory, axe %.0f MB, concord %.0f MB", theirSize, ourSize), theirSize/ourSize, 10, "x")
 		}
 	}
-	fmt.Printf("geometric means: %.1fx in time, %.1fx in memory\n", geometricMean(speeds), geometricMean(sizes))
+	fmt.Printf("geometric mean in time: %.1fx\n", geometricMean(speeds))
+	if weigh {
+		fmt.Printf("geometric mean in memory: %.1fx\n", geometricMean(sizes))
+	}
 	return nil
 }
 
@@ -95,18 +98,25 @@ func (b *bench) record(config tracegen.Config) ([]string, error) {
 	return args, os.WriteFile(args[2], []byte(tracegen.New(config).String()), 0o666)
 }
 
-// verdict returns the shortest time and the memory in which a command gives a verdict.
-func (b *bench) verdict(want string, rounds int, command ...string) (best time.Duration, megabytes float64, err error) {
+// verdict returns the shortest time in which a command gives a verdict. If it is
+// to weigh, it returns the memory too, and that adds a millisecond.
+func (b *bench) verdict(want string, rounds int, weigh bool, command ...string) (best time.Duration, megabytes float64, err error) {
 	report := filepath.Join(b.dir, "peak")
+	if weigh {
+		command = append([]string{"time", "-q", "-f%M", "-o", report}, command...)
+	}
 	for round := range rounds {
 		start := time.Now()
-		output, err := exec.Command("time", append([]string{"-q", "-f%M", "-o", report}, command...)...).Output()
+		output, err := exec.Command(command[0], command[1:]...).Output()
 		if wall := time.Since(start); round == 0 || wall < best {
 			best = wall
 		}
 		if got := strings.TrimSpace(string(output)); got != want {
 			return 0, 0, fmt.Errorf("%s says %q and not %s (%v)", strings.Join(command, " "), got, want, err)
 		}
+	}
+	if !weigh {
+		return best, 0, nil
 	}
 	text, err := os.ReadFile(report)
 	if err == nil {
@@ -125,7 +135,7 @@ func (b *bench) checkCoherence() error {
 		if err != nil {
 			return err
 		}
-		wall, _, err := b.verdict("OK", 5, append([]string{"taskset", "-c", "0", b.concord}, args...)...)
+		wall, _, err := b.verdict("OK", 5, false, append([]string{"taskset", "-c", "0", b.concord}, args...)...)
 		if err != nil {
 			return err
 		}

@@ -14,28 +14,25 @@ func (c *Checker) placeValues() {
 	}
 	c.graph.Reset(len(ops), len(c.addresses), chains)
 	if c.Model == POW {
-		// A value takes effect when a fence has brought it to all threads.
-		for id := range c.values {
-			if v := &c.values[id]; v.store != none {
-				v.start = c.graph.Node()
-			}
+		for range c.values {
+			c.graph.Node() // its start
 		}
 	}
 	var values, nodes room.Front
 	for id := range c.values {
 		// Where it can, a value ends at a node that is there anyway: the next
 		// store, its only load if that must follow its store, or that store.
-		v := &c.values[id]
+		v, start := &c.values[id], c.start(int32(id))
 		values, nodes = room.Ahead(c.values, values, id), c.graph.Ahead(nodes, v.store)
 		switch {
 		case v.next != none:
-			v.end = c.values[v.next].start
-			c.edge(v.start, v.end, overwritten, v.store)
+			v.end = c.start(v.next)
+			c.edge(start, v.end, overwritten, v.store)
 		case v.end == none && v.store != none:
-			v.end = v.start
+			v.end = start
 		case v.end == manyLoads || v.store == none || c.Model == POW || ops[v.end].Thread == ops[v.store].Thread:
 			v.end = c.graph.Node()
-			c.edge(v.start, v.end, overwritten, v.store)
+			c.edge(start, v.end, overwritten, v.store)
 		}
 		if v.next == none {
 			c.closeChain(v)
@@ -48,11 +45,20 @@ func (c *Checker) placeValues() {
 	}
 }
 
+// start returns the node at which a value takes effect, or none for a zero.
+// Under POW that is not its store, but where a fence has brought it to all threads.
+func (c *Checker) start(id int32) node {
+	if store := c.values[id].store; c.Model != POW || store == none {
+		return store
+	}
+	return node(len(c.trace.Ops)) + id
+}
+
 // closeChain ends a chain with its last value.
 func (c *Checker) closeChain(v *value) {
 	head := &c.values[v.head]
 	if head.last = v.end; head.store != none && c.addresses[v.address].chains > 2 {
-		c.graph.Section(v.address, head.start, head.last)
+		c.graph.Section(v.address, c.start(v.head), head.last)
 	}
 }
 
@@ -67,7 +73,7 @@ func (c *Checker) placeBeforeFinal(head int32) {
 	later := v
 	switch {
 	case last.head != head && c.values[last.head].store != none:
-		c.edge(v.last, c.values[last.head].start, observed, final)
+		c.edge(v.last, c.start(last.head), observed, final)
 		return
 	case last.head == head && last.next == none:
 		return
@@ -84,7 +90,7 @@ func (c *Checker) observe(cell *cell, i, id int32, wrote bool) {
 	switch head := &c.values[v.head]; {
 	case v.head == last.head && (v.rank > last.rank || v.rank == last.rank && !wrote):
 	case v.head != last.head && head.store != none:
-		c.edge(c.values[last.head].last, head.start, observed, i)
+		c.edge(c.values[last.head].last, c.start(v.head), observed, i)
 	default:
 		c.faultBackward(cell.access, i, last.store, wrote)
 	}

@@ -60,8 +60,8 @@ func (c *Checker) owners() map[node]int {
 	for i := range c.trace.Ops {
 		owners[node(i)] = i
 	}
-	for _, v := range c.values {
-		owners[v.start] = int(v.store)
+	for id, v := range c.values {
+		owners[c.start(int32(id))] = int(v.store)
 	}
 	for _, half := range c.halves {
 		owners[half.node] = int(half.op)

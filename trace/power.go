@@ -39,7 +39,7 @@ func (c *Checker) accessPOW(e *event, kind Kind) {
 // publish starts, before a fence, the values that its thread has met.
 func (c *Checker) publish(e *event) {
 	for _, op := range e.unpublished {
-		c.edge(c.values[c.valueOf[op]].start, e.node, publishes, op)
+		c.edge(c.start(c.valueOf[op]), e.node, publishes, op)
 	}
 	e.unpublished = e.unpublished[:0]
 }

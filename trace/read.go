@@ -159,7 +159,8 @@ func (r *Reader) grow(t *Trace, start int64) {
 		t.Times = append(room.For([]Time{}, size), t.Times...)
 	}
 	if len(t.Deps) > 0 {
-		deps := len(t.Deps) * (size / max(n, 1))
+		r.ids.resize(len(r.named) * (size / n))
+		deps := len(t.Deps) * (size / n)
 		t.Deps = append(room.Between([]Dep{}, deps, 2*deps), t.Deps...)
 	}
 }

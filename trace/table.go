@@ -17,42 +17,52 @@ type table struct {
 	// which spare most looks at other keys. At most half of them are taken.
 	slots []uint32
 	shift uint
+	// The hash is linear, which spreads counters and strides more evenly than
+	// chance would. Should a rare stride pile up, the table takes other factors.
+	factors key
 }
 
-const numberMask = 1<<28 - 1 // a trace has up to three keys for each operation
+const (
+	numberMask = 1<<28 - 1 // a trace has up to three keys for each operation
+	maxProbes  = 128       // more than chance needs
+)
 
 // reset empties the table and makes room for about n keys.
 func (t *table) reset(n int) {
-	t.keys = room.For(t.keys, n)
+	t.keys, t.factors = t.keys[:0], key{0xc13fa9a902a6328f, 0x9e3779b97f4a7c15}
 	t.resize(n)
 }
 
+// resize makes room for about n keys, which must be no fewer than it has.
 func (t *table) resize(n int) {
+	if cap(t.keys) < n {
+		t.keys = append(room.For([]key{}, n), t.keys...)
+	}
 	size := bits.Len(uint(2*n + 15))
 	t.slots, t.shift = room.Of(t.slots, 1<<size), uint(64-size)
 	clear(t.slots)
 	for i, k := range t.keys {
-		slot, tag := t.slot(k)
+		slot, tag, _ := t.slot(k)
 		*slot = tag | uint32(i+1)
 	}
 }
 
-// hash is linear, which spreads counters and strides more evenly than chance would.
-func (k key) hash() uint64 { return k.a*0xc13fa9a902a6328f + k.b*0x9e3779b97f4a7c15 }
+func (t *table) hash(k key) uint64 { return k.a*t.factors.a + k.b*t.factors.b }
 
-// slot returns where a key is or belongs, and the bits of its hash for that.
-func (t *table) slot(k key) (slot *uint32, tag uint32) {
-	hash := k.hash()
+// slot returns where a key is or belongs, the bits of its hash for that, and
+// how many other slots came first.
+func (t *table) slot(k key) (slot *uint32, tag uint32, probes uint64) {
+	hash := t.hash(k)
 	tag = uint32(hash>>4) &^ numberMask
-	for i := hash >> (t.shift & 63); ; i = (i + 1) & uint64(len(t.slots)-1) {
-		if slot = &t.slots[i]; *slot == 0 || *slot^tag <= numberMask && t.keys[*slot^tag-1] == k {
-			return slot, tag
+	for first := hash >> (t.shift & 63); ; probes++ {
+		if slot = &t.slots[(first+probes)&uint64(len(t.slots)-1)]; *slot == 0 || *slot^tag <= numberMask && t.keys[*slot^tag-1] == k {
+			return slot, tag, probes
 		}
 	}
 }
 
 // first returns the slot where the search for a key starts.
-func (t *table) first(k key) *uint32 { return &t.slots[k.hash()>>(t.shift&63)] }
+func (t *table) first(k key) *uint32 { return &t.slots[t.hash(k)>>(t.shift&63)] }
 
 // glance returns the number of a key if that is in its first slot, as most are,
 // or else none. It is small enough to be inlined.
@@ -65,19 +75,23 @@ func (t *table) glance(k key) int32 {
 
 // find returns the number of a key, or none.
 func (t *table) find(k key) int32 {
-	slot, _ := t.slot(k)
+	slot, _, _ := t.slot(k)
 	return int32(*slot&numberMask) - 1
 }
 
 // number returns the number of a key, and whether it is new.
 func (t *table) number(k key) (n int32, added bool) {
-	slot, tag := t.slot(k)
+	slot, tag, probes := t.slot(k)
 	if *slot != 0 {
 		return int32(*slot&numberMask) - 1, false
 	}
 	t.keys = append(t.keys, k)
 	if *slot = tag | uint32(len(t.keys)); 2*len(t.keys) > len(t.slots) {
 		t.resize(len(t.keys))
+	} else if probes > maxProbes {
+		const odd = 0xd6e8feb86659fd93
+		t.factors = key{bits.ReverseBytes64(t.factors.a*odd) | 1, bits.ReverseBytes64(t.factors.b*odd) | 1}
+		t.resize(max(len(t.keys), len(t.slots)/4))
 	}
 	return int32(len(t.keys) - 1), true
 }

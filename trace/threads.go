@@ -57,12 +57,15 @@ type cell struct {
 }
 
 func (p *program) resetThreads() {
-	p.threadTable.reset(8)
+	p.threadTable.reset(32)
 	p.threads = p.threads[:0]
 }
 
 // threadNumber returns the index in threads of a thread, which may be new.
 func (p *program) threadNumber(id uint32) int32 {
+	if n := p.threadTable.glance(key{uint64(id), 0}); n != none {
+		return n
+	}
 	n, added := p.threadTable.number(key{uint64(id), 0})
 	if added {
 		if len(p.threads) == cap(p.threads) {

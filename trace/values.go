@@ -29,13 +29,12 @@ type value struct {
 	prev, next int32 // in its chain
 	head       int32 // the first of its chain
 	rank       int32 // its place there
-	start      node  // it takes effect here
 	// end comes after all that saw it. Once the graph is laid out, the head of
 	// a chain has in last the end of the whole chain.
 	end, last node
 }
 
-var unknown = value{store: none, prev: none, next: none, head: none, start: none, end: none}
+var unknown = value{store: none, prev: none, next: none, head: none, end: none}
 
 // valueAt returns the number of a value of an address.
 func (c *Checker) valueAt(addr, content uint64) int32 {
@@ -115,7 +114,7 @@ func (c *Checker) matchBatch(start, end int) error {
 		if first := c.values[v].store; first != none {
 			return t.errorf(int(i), "the value %d is stored to M[%d] twice, first on line %d", op.Value, op.Addr, t.Line(int(first)))
 		}
-		c.valueOf[i], c.values[v].store, c.values[v].start = v, i, i
+		c.valueOf[i], c.values[v].store = v, i
 	}
 	for _, i := range c.writes[:w] {
 		if op := &ops[i]; op.Flags&Overwrites != 0 || op.Kind == Atomic {

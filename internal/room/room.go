@@ -1,4 +1,5 @@
-// Package room gives slices their capacity once, and reuses it.
+// Package room makes long lists cheap. It gives them their capacity once, reuses
+// it, and brings them into the cache in time.
 package room
 
 import "unsafe"
