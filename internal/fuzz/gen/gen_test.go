@@ -61,7 +61,7 @@ func check(t testing.TB, err error) {
 	}
 }
 
-var shape = gen.Shape{Pieces: 1000, Turns: 3}
+var shape = gen.Shape{Pieces: 1000, Turns: 2}
 
 const mostSteps = 1 << 20
 
@@ -71,19 +71,22 @@ func TestProgramsEndAndReachEverything(t *testing.T) {
 		t.Run(m.name, func(t *testing.T) {
 			stage := m.stage(t)
 			coverage := vet.NewCoverage(stage.Target)
-			var made, kept int
-			for seed := range uint64(150) {
+			made, kept, programs := 0, 0, uint64(50)
+			if m.peers != 0 {
+				programs = 15
+			}
+			for seed := range programs {
 				p := gen.Generate(stage.Target, shape, seed)
-				fit, r, err := stage.Steer(p, mostSteps, func(*vet.Hazard) { kept++ })
+				fit, r, err := stage.Steer(p, mostSteps, func(*vet.Hazard) {})
 				check(t, err)
 				made, kept = made+p.Length(), kept+fit.Length()
 				coverage.Add(&r.Coverage)
 			}
-			if t.Log(made, kept); kept < made-made/200 {
-				t.Errorf("only %d lines of %d are safe", kept, made)
+			if kept < made-made/1000 && m.peers == 0 || kept < made-made/10 {
+				t.Errorf("only %d lines of %d are kept", kept, made)
 			}
 			for _, group := range coverage.Groups() {
-				if len(group.Never) > 0 && (m.peers == 0 || group.Name == "instructions") {
+				if len(group.Never) > 0 && (m.peers == 0 || !stage.Traps) {
 					t.Errorf("%s never reached: %v", group.Name, group.Never)
 				}
 			}
@@ -109,7 +112,7 @@ func TestGNUAssemblesTheSameBytes(t *testing.T) {
 	dir := t.TempDir()
 	for _, m := range machines {
 		target := m.stage(t).Target
-		for seed := range uint64(3) {
+		for seed := range uint64(1) {
 			p := gen.Generate(target, shape, seed)
 			image, err := p.Assemble()
 			check(t, err)

@@ -34,6 +34,7 @@ func Shrink(stage *vet.Stage, p *prog.Program, r *vet.Rehearsal, within uint64, 
 	for s.pin() || s.fold() {
 	}
 	s.simplify()
+	s.reduce()
 	return s.best.Renumbered(), s.Rehearsal
 }
 

@@ -15,7 +15,7 @@ func deviations() (list []*Hazard) {
 		return s.is(prog.Atomic, prog.Conditional) && s.raised(rv.StorePageFault) && s.Trap.Why == rv.PageForbids && (s.pmpEntriesOn() > 1 || s.meetsHole())
 	})
 	add("qemu-sc-width", prog.QEMU, "in QEMU an sc.w after an lr.d can store and yet report failure", func(s *Stage) bool {
-		return s.is(prog.Conditional) && s.lrWidth != 0 && s.lrWidth != s.word.row.Width
+		return s.is(prog.Conditional) && s.reserved.Size != 0 && int(s.reserved.Size) != s.word.row.Width
 	})
 	add("qemu7-mprv-kept", prog.OldQEMU, "QEMU 7 leaves MPRV set when mret or sret leaves M-mode", func(s *Stage) bool {
 		return !s.Trapped && s.Priv == rv.Machine && s.NextPriv != rv.Machine && s.status&statusMPRV != 0
@@ -41,6 +41,9 @@ func deviations() (list []*Hazard) {
 	})
 	add("qemu7-mpp", prog.OldQEMU, "QEMU 7 lets mstatus.MPP hold a mode that it lacks", func(s *Stage) bool {
 		return s.writes(riscv.Mstatus) && s.meant()&statusMPP != s.hart.CSRs[riscv.Mstatus]&statusMPP
+	})
+	add("qemu7-jump-tval", prog.OldQEMU, "for a jump to a misaligned address, QEMU 7 gives the address of the jump", func(s *Stage) bool {
+		return s.raised(rv.MisalignedFetch)
 	})
 	add("picorv32-fence", prog.Stranger, "PicoRV32 clears the register in a fence's rd field", func(s *Stage) bool {
 		return !s.Traps && s.is(prog.Integer) && s.word.row.Mnemonic == "fence" && s.Word>>7&31 != 0

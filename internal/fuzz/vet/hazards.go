@@ -39,6 +39,11 @@ func open() []*Hazard {
 		{Name: "split-pmp", Peers: prog.Outside, What: "PMP may check a misaligned access as a whole or in parts", met: func(s *Stage) bool {
 			return s.is(prog.Access) && s.crossesPages() && s.pmpEntriesOn() > 1
 		}},
+		{Name: "aliased-sc", Peers: prog.Outside, What: "an sc may succeed at another virtual address than its lr", met: func(s *Stage) bool {
+			const block = 64
+			return s.is(prog.Conditional) && s.reserved.Size != 0 && s.address()^s.reserved.Address >= prog.PageSize &&
+				(s.address()^s.reserved.Address)%prog.PageSize < block
+		}},
 		{Name: "vain-access", Peers: prog.Outside, What: "an access that fails may set its page's A and D bits", met: func(s *Stage) bool {
 			return (s.is(prog.Conditional) || s.Trapped && s.is(prog.Atomic) || s.accesses() && s.raised(rv.LoadFault, rv.StoreFault)) && s.marksPage()
 		}},

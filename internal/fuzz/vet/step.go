@@ -25,10 +25,10 @@ type step struct {
 	starts        []uint32
 	size          uint64
 
-	tables    []byte // as the program has written them, with no A or D bit that the hart has set
-	lrWidth   int    // of the reservation before the step, or 0
-	trapped   bool   // since the last sfence.vma
-	defined   uint64 // a bit for each register that all cores agree on
+	tables    []byte    // as the program has written them, with no A or D bit that the hart has set
+	reserved  rv.Access // of an lr that no sc has followed
+	trapped   bool      // since the last sfence.vma
+	defined   uint64    // a bit for each register that all cores agree on
 	written   [riscv.CSRs]bool
 	staleCode []uint64 // offsets that were patched since the last fence.i
 	staleAll  bool     // translation or protection has changed since the last sfence.vma
@@ -41,8 +41,9 @@ func (s *step) begin(p *prog.Program, image *prog.Image) {
 	*s = step{lines: p.Lines, starts: image.Starts, size: uint64(len(image.Bytes)), defined: 1 << riscv.Zero}
 	s.tables = slices.Clone(image.Bytes[min(s.size, p.Target.CodeSize+prog.Tables):])
 	s.end = uint64(s.starts[len(p.Lines)])
-	if s.handlers = s.end; len(p.Lines) > 0 && p.Lines[len(p.Lines)-1].Role == prog.Handler {
-		s.handlers = uint64(s.starts[slices.IndexFunc(p.Lines, func(l prog.Line) bool { return l.Role == prog.Handler })])
+	s.handlers = s.end
+	if first := slices.IndexFunc(p.Lines, func(l prog.Line) bool { return l.Role == prog.Handler && l.Kind != prog.Mark }); first >= 0 {
+		s.handlers = uint64(s.starts[first])
 	}
 }
 
@@ -88,6 +89,8 @@ func (s *Stage) isAstray() bool {
 		return true
 	case s.word == nil:
 		return false
+	case s.at == s.handlers && !s.jumped: // it has run into a handler
+		return true
 	case s.at < s.end && s.jumped:
 		_, starts := slices.BinarySearch(s.starts, uint32(s.at))
 		return !starts
@@ -171,11 +174,6 @@ const (
 
 // remember notes what the step has changed.
 func (s *Stage) remember() {
-	if s.hart.Reserved == 0 {
-		s.lrWidth = 0
-	} else if s.is(prog.Reserve) {
-		s.lrWidth = s.word.row.Width
-	}
 	if s.Trapped {
 		s.trapped = true
 		for c := riscv.Sepc; c <= riscv.Stval; c++ {
@@ -204,6 +202,8 @@ func (s *Stage) remember() {
 	case s.CSR.Writes:
 		s.written[s.CSR.Number] = true
 		s.staleAll = s.staleAll || s.Has(rv.Supervisor) && prog.ShapesAccesses(s.CSR.Number) && s.Priv == rv.Machine
+	case s.is(prog.Reserve, prog.Conditional):
+		s.reserved = s.Load
 	case s.word.fencesCode:
 		s.staleCode = s.staleCode[:0]
 	case s.is(prog.Request):

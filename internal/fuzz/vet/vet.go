@@ -162,7 +162,7 @@ func (s *Stage) advance() bool {
 	if s.at == s.end {
 		return false
 	}
-	s.jumped = s.hart.PC != s.PC+uint64(riscv.Length(s.Word))
+	s.jumped = s.Trapped || s.hart.PC != s.PC+uint64(riscv.Length(s.Word))
 	s.status = s.hart.CSRs[riscv.Mstatus]
 	if s.Peers != 0 && s.at < s.end {
 		s.replaced, _ = s.hart.CSR(riscv.CSR(binary.LittleEndian.Uint32(s.hart.Memory().Bytes(s.Base+s.at, 4)) >> 20))

@@ -12,6 +12,7 @@ csr menvcfg  free=0x7ffffffffffffffe
 csr menvcfgh free=0x7fffffff
 csr senvcfg  free=0xf0
 csr mstatus  free=0xc000000000
+csr mstatush free=0xc0
 
 # It keeps bits that mean nothing.
 csr mepc     free=3
@@ -19,8 +20,8 @@ csr sepc     free=3
 csr pmpcfg0..pmpcfg3 free=0x6060606060606060
 csr pmpaddr0..pmpaddr15 free=0xffc0000000000000
 
-# It has bits for event counters whatever the ISA, and stimecmp drives STIP whatever menvcfg says.
-csr mcounteren    free=0xfffffffffffffff8
-csr scounteren    free=0xfffffffffffffff8
-csr mcountinhibit free=0xfffffffffffffffa
+# It has bits for all counters whatever the ISA, and stimecmp drives STIP whatever menvcfg says.
+csr mcounteren    free
+csr scounteren    free
+csr mcountinhibit free
 csr mip           free=0x20

@@ -8,4 +8,4 @@ other-csrs   either
 csr medeleg       free=0x80001
 csr menvcfg       free=1
 csr senvcfg       free=1
-csr mcountinhibit free=0xfffffffa
+csr mcountinhibit free

@@ -43,7 +43,11 @@ func (t *translator) begin(h *rv.Hart, traits lockstep.Traits) {
 func (t *translator) take(r *lockstep.Record) {
 	t.pc = r.Next
 	for _, reg := range r.Regs {
-		t.setReg(reg.Number, reg.Value)
+		if reg.Number < riscv.F0 || t.hart.Config().ISA.Has(riscv.D) {
+			t.setReg(reg.Number, reg.Value)
+		} else if uint32(reg.Value) != uint32(t.regs[reg.Number]) { // a dump shows singles boxed, and the stub does not
+			t.setReg(reg.Number, reg.Value|riscv.Box)
+		}
 	}
 	for _, c := range r.CSRs {
 		t.setCSR(c.Number, c.Value)
