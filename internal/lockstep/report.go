@@ -10,26 +10,6 @@ import (
 	"github.com/concord-verify/concord/internal/rv"
 )
 
-// Write prints what is and is not compared.
-func (c *Coverage) Write(w io.Writer) {
-	fmt.Fprintf(w, "Device: %s. Reference: %s. ISA: %s. Profile: %s.\n", c.DUT, c.REF, c.ISA, c.Profile)
-	if c.Always != 0 {
-		fmt.Fprintf(w, "Compared at every instruction: %v.\n", c.Always)
-	}
-	if c.Every != 0 {
-		fmt.Fprintf(w, "Compared about every %d instructions and at the end: %v.\n", c.Every, c.Sometimes)
-		fmt.Fprintln(w, "This can miss a wrong value that is overwritten before the next checkpoint, and has had no other effect.")
-	} else if c.Sometimes != 0 {
-		fmt.Fprintf(w, "Compared every %d instructions and at the end: %v.\n", Interval, c.Sometimes)
-	}
-	if c.Never != 0 {
-		fmt.Fprintf(w, "Not compared: %v.\n", c.Never)
-	}
-	for _, note := range c.Notes {
-		fmt.Fprintf(w, "Note: %s.\n", note)
-	}
-}
-
 // String returns the rules that were used, with their counts.
 func (c Counts) String() string {
 	var parts []string

@@ -75,16 +75,6 @@ type Session struct {
 	cores    []Core
 }
 
-// Coverage says what a session compares.
-type Coverage struct {
-	DUT, REF, Profile string
-	ISA               riscv.ISA
-	// Always is compared at every instruction, Sometimes at intervals and at the end.
-	Always, Sometimes, Never Fields
-	Every                    uint64 // the length of an interval, if that is all
-	Notes                    []string
-}
-
 // Open prepares both cores. They end with the context, or with Close.
 func Open(ctx context.Context, setup Setup) (*Session, error) {
 	s := &Session{Setup: setup, ctx: ctx}
@@ -264,45 +254,6 @@ func (s *Session) newMachine(config rv.Config) (machine, error) {
 	}
 	return newMachine(s.ctx, b)
 }
-
-func (s *Session) cover(dut, ref *opened) {
-	c := &s.Coverage
-	c.DUT, c.REF, c.ISA, c.Profile = dut.traits.Title, ref.traits.Title, s.lead.config.ISA, dut.profile.Name
-	if ref.profile.Name != c.Profile {
-		c.Profile += " and " + ref.profile.Name
-	}
-	// A field with two forms counts if each side has one of them.
-	widen := func(f Fields) Fields {
-		for _, n := range fieldNames {
-			if f.Has(n.Fields) {
-				f |= n.Fields
-			}
-		}
-		return f
-	}
-	a, b := &dut.traits, &ref.traits
-	c.Always = widen(a.Shows) & widen(b.Shows)
-	c.Sometimes = widen(a.Shows|a.Inspects) & widen(b.Shows|b.Inspects) &^ c.Always
-	switch {
-	case !a.knowsMemory() || !b.knowsMemory():
-	case s.other == nil && !s.lead.traits.Inspects.Has(Memory):
-		c.Always, s.lead.checksStores = c.Always|Memory, true
-	case (a.Inspects | b.Inspects).Has(Memory):
-		c.Sometimes |= Memory
-	}
-	if s.Every != 0 {
-		c.Every = s.Every
-		c.Always, c.Sometimes = 0, (c.Always|c.Sometimes)&^(Instruction|Traps|Causes|TrapValues|Loads|Stores)
-	}
-	c.Never = (Everything | Memory) &^ (c.Always | c.Sometimes)
-	if !c.ISA.Has(riscv.F) {
-		c.Always, c.Sometimes, c.Never = c.Always&^Floats, c.Sometimes&^Floats, c.Never&^Floats
-	}
-	c.Notes = slices.Concat(c.Notes, a.Notes, b.Notes)
-}
-
-// knowsMemory reports whether a core's memory can be read, or its shadow's stands for it.
-func (t *Traits) knowsMemory() bool { return t.Inspects.Has(Memory) || t.Shows.Has(Stores) }
 
 func (s *Session) shadows() []*shadow {
 	if s.other == nil {

@@ -174,7 +174,7 @@ func TestEveryBisects(t *testing.T) {
 }
 
 func TestLimitStopsJustBeforeAFault(t *testing.T) {
-	setup := lockstep.Setup{DUT: side(t, "builtin"), REF: side(t, "qemu"), Hart: rv.Config{Fault: rv.Fault{Kind: rv.LostStore, From: 3000}}}
+	setup := lockstep.Setup{DUT: side(t, "builtin"), REF: side(t, "qemu"), Hart: rv.Config{Fault: rv.Fault{Kind: rv.LostStore, From: 300}}}
 	image := tour(t, 1000)
 	m := run(t, image, setup).Mismatch
 	if m == nil {

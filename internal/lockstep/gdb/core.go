@@ -99,6 +99,7 @@ func (s *Stepper) WriteMemory(address uint64, data []byte) error {
 type remote struct {
 	Stepper
 	address string
+	noPMP   bool
 	conn    io.Closer
 }
 
@@ -108,7 +109,7 @@ func open(ctx context.Context, spec lockstep.Spec) (lockstep.Core, error) {
 		return nil, fmt.Errorf("no GDB stub answers at %s: %w", spec.Arg, err)
 	}
 	context.AfterFunc(ctx, func() { conn.Close() })
-	r := &remote{address: spec.Arg, conn: conn}
+	r := &remote{address: spec.Arg, noPMP: spec.NoPMP, conn: conn}
 	r.Explain = func(err error) error {
 		if errors.Is(err, io.EOF) {
 			err = errors.New("the connection was closed")
@@ -150,6 +151,12 @@ func (r *remote) Start(shadow *board.Board) error {
 	for address, data := range lockstep.Contents(shadow) {
 		if err := r.load(address, data); err != nil {
 			return err
+		}
+	}
+	if r.noPMP { // the nearest that a stub comes is an entry that allows everything
+		open := lockstep.Record{Next: shadow.Hart.PC, CSRs: []lockstep.CSR{{Number: riscv.Pmpaddr0, Value: 1<<54 - 1}, {Number: riscv.Pmpcfg0, Value: 0x1f}}}
+		if err := r.Write(&open); err != nil {
+			return r.Explain(err)
 		}
 	}
 	return r.Begin(shadow)

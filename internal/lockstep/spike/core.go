@@ -143,7 +143,7 @@ func (c *core) revive(err error) error {
 	case c.stall < c.spec.Patience:
 		c.stall = c.spec.Patience
 	default:
-		return fmt.Errorf("Spike: %w; if it waits in a wfi with nothing pending, it cannot be woken", proc.Silence(c.stall))
+		return fmt.Errorf("spike: %w; if it waits in a wfi with nothing pending, it cannot be woken", proc.Silence(c.stall))
 	}
 	return nil
 }
@@ -165,7 +165,7 @@ func (c *core) replay() error {
 		again.add(r)
 	}
 	if again != c.given {
-		return errors.New("Spike had to be started again, and has not repeated its run")
+		return errors.New("spike had to be started again, and has not repeated its run")
 	}
 	return nil
 }

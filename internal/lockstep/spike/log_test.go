@@ -144,6 +144,34 @@ func TestVerdicts(t *testing.T) {
 	}
 }
 
+// A load goes through an entry that has just been cleared. M-mode does it all, with MPRV.
+func TestStaleTranslation(t *testing.T) {
+	const nop, fence, satp, status, entry, alias = 0x13, 0x12000073, 0x8000000000080001, 0x20800, base + 0x1018, 0xc0000000
+	for between, want := range map[uint32]string{nop: "match (stale translations: 1)", fence: "trap at 9"} {
+		code, log := make([]uint32, 0x1020/4), ""
+		for i, step := range []struct {
+			word    uint32
+			effects string
+		}{
+			{here, "x10 80000000"},
+			{0x10053583, fmt.Sprintf("x11 %x mem 80000100", uint64(satp))}, {0x18059073, ""}, // ld a1, 256(a0); csrw satp, a1
+			{0x10853583, fmt.Sprintf("x11 %x mem 80000108", status)}, {0x3005a073, ""}, // ld a1, 264(a0); csrs mstatus, a1
+			{0x11053603, fmt.Sprintf("x12 %x mem 80000110", uint64(entry))}, // ld a2, 272(a0)
+			{0x11853683, fmt.Sprintf("x13 %x mem 80000118", uint64(alias))}, // ld a3, 280(a0)
+			{0x00063023, fmt.Sprintf("mem %x 0", uint64(entry))},            // sd zero, 0(a2)
+			{between, ""},
+			{0x0006a583, fmt.Sprintf("x11 %x mem %x", here, uint64(alias))}, // lw a1, 0(a3)
+		} {
+			code[i], log = step.word, log+line(i, step.word, step.effects)
+		}
+		copy(code[0x100/4:], []uint32{satp & (1<<32 - 1), satp >> 32, status, 0, entry, 0, alias})
+		code[0x1010/4], code[0x1018/4] = base>>2|0xcf, base>>2|0xcf
+		if got := judge(t, code, log, "pmp-entries 0", 10); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestHex(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		digits := rapid.StringMatching(`[0-9a-fA-F]{1,16}`).Draw(t, "digits")
