@@ -165,14 +165,20 @@ func (r *Reader) grow(t *Trace, start int64) {
 	}
 }
 
-// parse adds the operation on a line.
+// parse adds the operation on a line. It goes on to the next line for as long
+// as they are plain and there is room.
 func (r *Reader) parse(s *scanner, t *Trace) {
-	t.Ops, t.Lines = append(t.Ops, Op{}), append(t.Lines, int32(r.line))
-	op := &t.Ops[len(t.Ops)-1]
-	if !s.usualAccess(op) {
-		s.operation(op)
-	} else if s.text[s.at] == '\n' && len(t.Times) == 0 {
-		return
+	var op *Op
+	for more := min(cap(t.Ops), MaxOps) - len(t.Ops); ; more-- {
+		t.Ops, t.Lines = append(t.Ops, Op{}), append(t.Lines, int32(r.line))
+		if op = &t.Ops[len(t.Ops)-1]; !s.usualAccess(op) {
+			s.operation(op)
+			break
+		}
+		if s.at+1 >= len(s.text) || s.text[s.at] != '\n' || s.text[s.at+1]-'0' > 9 || more <= 1 || len(t.Times) > 0 || r.line == math.MaxInt32 {
+			break
+		}
+		s.at, r.line = s.at+1, r.line+1
 	}
 	time := untimed
 	if op.Kind != Final {

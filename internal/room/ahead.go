@@ -7,7 +7,7 @@ import "unsafe"
 type Front int
 
 // Ahead fetches at least so many items at a time, and so many before they are needed.
-const stride, lead = 32, 384
+const stride, lead = 32, 4096
 
 // Ahead moves a front to item i or beyond, and starts to bring into the cache
 // what the pass will need some time later.

@@ -32,13 +32,15 @@ func allocate[T any](used, capacity int) []T {
 	if used*size < hugePage {
 		return make([]T, 0, capacity)
 	}
-	if used*size >= 4*hugePage {
-		used = capacity // the rest of one last page is a small waste
+	// A last page that is nearly full, or one of many, wastes little.
+	huge := used*size + hugePage/4
+	if huge >= 4*hugePage {
+		huge = capacity * size
 	}
 	list := make([]T, capacity+hugePage/size+1)
 	start := unsafe.Pointer(&list[0])
 	gap := int(-uintptr(start) % hugePage)
-	preferHugePages(unsafe.Slice((*byte)(unsafe.Add(start, gap)), used*size))
+	preferHugePages(unsafe.Slice((*byte)(unsafe.Add(start, gap)), min(huge, capacity*size)))
 	return list[(gap+size-1)/size:][:0]
 }
 

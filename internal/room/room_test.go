@@ -19,8 +19,8 @@ func TestGivesRoomOfAnySizeAndReusesIt(t *testing.T) {
 }
 
 func TestKeepsTheFrontAtOrBeyondAPass(t *testing.T) {
-	list, front := make([]item, 1000), Front(0)
-	for _, i := range []int{-1, 0, 1, 500, 3, 600, 999, 5000} {
+	list, front := make([]item, 9000), Front(0)
+	for _, i := range []int{-1, 0, 1, 500, 3, 4900, 8999, 50_000} {
 		next := Ahead(list, front, i)
 		if next < front || int(next) < i {
 			t.Errorf("item %d moves the front from %d to %d", i, front, next)
