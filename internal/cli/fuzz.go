@@ -119,7 +119,7 @@ func (a *app) fuzz(ctx context.Context, s *fuzzSettings) (err error) {
 		return cmp.Or(ctx.Err(), err)
 	}
 	defer campaign.Close()
-	if s.machine.Hart.ISA.XLEN == 0 && campaign.Target.ISA.XLEN == 32 { // a raw image does not tell
+	if s.machine.Hart.ISA.XLEN == 0 && (campaign.Target.ISA.XLEN == 32 || campaign.Hart.ISA.XLEN != 0) { // diff would choose another
 		s.shared = append(s.shared, "-isa", campaign.Target.ISA.String())
 	}
 

@@ -72,12 +72,23 @@ func Open(ctx context.Context, options Options) (c *Campaign, err error) {
 	if err != nil {
 		return nil, err
 	}
+	if c.twoPeers() && c.Hart.ISA.XLEN == 0 { // the first to start may have an extension that the other lacks
+		session.Close()
+		c.Hart.ISA = session.Coverage.ISA
+		if session, err = lockstep.Open(ctx, c.Setup); err != nil {
+			return nil, err
+		}
+	}
 	c.Compares, c.workers = &session.Coverage, []*worker{{Campaign: c, session: session}}
 	if err := c.aim(session); err != nil {
 		c.Close()
 		return nil, err
 	}
 	return c, nil
+}
+
+func (c *Campaign) twoPeers() bool {
+	return c.DUT.Kind != lockstep.Builtin && c.REF.Kind != lockstep.Builtin
 }
 
 func hazardNames() (names []string) {
@@ -114,6 +125,7 @@ func (c *Campaign) aim(session *lockstep.Session) (err error) {
 	if c.Target, err = prog.NewTarget(session.Config(), c.layout, peers); err != nil {
 		return err
 	}
+	c.Target.TwoPeers = c.twoPeers()
 	if first := c.workers[0]; peers&prog.Stranger != 0 && c.Target.Traps {
 		if err := first.prepare(); err != nil {
 			return err

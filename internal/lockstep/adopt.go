@@ -75,6 +75,8 @@ func (s *shadow) free(n riscv.CSR) (uint64, Rule) {
 			return allBits &^ softwareIP, PendingBits
 		}
 		return allBits &^ (softwareIP | timerIP), PendingBits
+	case (n == riscv.Mstatus || n == riscv.Sstatus) && !s.config.ISA.Has(riscv.F): // FS may then be fixed at zero, and SD with it
+		return s.profile.Free[n] | s.profile.Free[riscv.Mstatus] | statusFS | 1<<(s.config.ISA.XLEN-1), FreeBits
 	case n == riscv.Sstatus:
 		return s.profile.Free[n] | s.profile.Free[riscv.Mstatus], FreeBits
 	case n == riscv.Sie:

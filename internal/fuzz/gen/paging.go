@@ -133,7 +133,9 @@ func (g *generator) permissions() uint64 {
 			pte |= 1 << (54 + g.IntN(10))
 		}
 	}
-	if g.Peers&prog.Stranger != 0 && !g.AccessedTraps {
+	if g.TwoPeers { // one may set the bits where the other traps
+		pte |= pteAccessed | pteDirty
+	} else if g.Peers&prog.Stranger != 0 && !g.AccessedTraps {
 		pte |= pteAccessed // a core may set it at any time
 	}
 	if pte&(pteRead|pteWrite|pteRun) == 0 && g.oneIn(2) {
@@ -187,7 +189,11 @@ func (g *generator) editPage() {
 	pte := g.temporary(at)
 	g.address(at, prog.Data, s.leaves+page*int64(s.entrySize))
 	g.emit(g.wide("l"), x(pte), isa.At(at, 0))
-	g.emit("xori", x(pte), x(pte), isa.Imm(pick[int64](g, pteValid, pteWrite, pteRead, pteUser, pteDirty, pteFrame, pteFrame)))
+	change := pick[int64](g, pteValid, pteWrite, pteRead, pteUser, pteDirty, pteFrame, pteFrame)
+	if change == pteDirty && g.TwoPeers {
+		change = pteFrame
+	}
+	g.emit("xori", x(pte), x(pte), isa.Imm(change))
 	g.emit(g.wide("s"), x(pte), isa.At(at, 0))
 	g.cast(prog.Patch)
 	if g.oneIn(3) {

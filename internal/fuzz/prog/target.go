@@ -37,6 +37,8 @@ type Target struct {
 	Base, CodeSize uint64
 	// Traps is set if the core has the CSRs that a trap handler needs.
 	Traps bool
+	// TwoPeers is set if neither core is built in, so that few legal differences can be adopted.
+	TwoPeers bool
 	// Schemes holds the widths of the virtual addresses that programs can use.
 	Schemes []int
 	// Hole is the start of HoleSize bytes at which every access faults, or 0 if none is known.

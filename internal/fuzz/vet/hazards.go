@@ -44,6 +44,9 @@ func open() []*Hazard {
 			return s.is(prog.Conditional) && s.reserved.Size != 0 && s.address()^s.reserved.Address >= prog.PageSize &&
 				(s.address()^s.reserved.Address)%prog.PageSize < block
 		}},
+		{Name: "unshared-atomic", Peers: prog.Outside, What: "two peers cannot adopt each other's outcome of an sc, or of an AMO that faults", met: func(s *Stage) bool {
+			return s.TwoPeers && (s.is(prog.Conditional) || s.Trapped && s.is(prog.Atomic))
+		}},
 		{Name: "vain-access", Peers: prog.Outside, What: "an access that fails may set its page's A and D bits", met: func(s *Stage) bool {
 			return (s.is(prog.Conditional) || s.Trapped && s.is(prog.Atomic) || s.accesses() && s.raised(rv.LoadFault, rv.StoreFault)) && s.marksPage()
 		}},
