@@ -38,7 +38,6 @@ func (a *app) checkCommand() *cli.Command {
 			if c.checker.Model, err = trace.ParseModel(cmd.Args().First()); err != nil {
 				return err
 			}
-			room.DelayCollection()
 			return c.run(ctx, cmd.Args().Tail())
 		},
 	}
@@ -98,6 +97,9 @@ func openTraces(ctx context.Context, path string) (_ traceFile, err error) {
 		}
 	}
 	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+		if info.Size() > 100<<10 { // less leads to no collection anyway
+			room.DelayCollection()
+		}
 		return traceFile{trace.NewReader(file), file, name}, nil
 	}
 	// A signal must end the wait for a silent writer.

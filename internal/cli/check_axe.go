@@ -8,7 +8,6 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/concord-verify/concord/internal/room"
 	"github.com/concord-verify/concord/internal/textfile"
 	"github.com/concord-verify/concord/trace"
 )
@@ -77,7 +76,6 @@ func (a *axe) run(ctx context.Context, args []string) (err error) {
 		return err
 	}
 	defer a.file.Close()
-	room.DelayCollection()
 	if args[0] == "test" {
 		return a.test(ctx, args[3])
 	}
