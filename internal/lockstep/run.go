@@ -219,6 +219,7 @@ func (r *run) cut(s *shadow) error {
 	}
 	if s.mark(); slices.Contains(s.config.Halts, Peek(s.hart)) {
 		s.step()
+		r.Compared++ // it has no effect to compare
 	}
 	if r.Stop = b.Run(r.ctx, 0); r.Stop == board.Running {
 		return fmt.Errorf("%s ends after %d instructions, at pc = %#x, before the guest does; if that is as meant, give -I %[2]d",

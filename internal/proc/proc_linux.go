@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -65,4 +66,12 @@ func UsedPages(file *os.File) (offsets []int64) {
 			offsets = append(offsets, start)
 		}
 	}
+}
+
+// CPUTime returns how long the child has run, or 0 once it has ended.
+func (c *Child) CPUTime() time.Duration {
+	const scheduled = 2 // as in clock_getcpuclockid
+	var t unix.Timespec
+	_ = unix.ClockGettime(int32(^c.cmd.Process.Pid<<3|scheduled), &t)
+	return time.Duration(t.Nano())
 }

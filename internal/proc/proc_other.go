@@ -32,3 +32,6 @@ func NewTap() (*Tap, *os.File, error)                { return nil, nil, errNotLi
 func (*Tap) Resize(int)                              {}
 func (*Tap) Take([]byte, time.Duration) (int, error) { return 0, errNotLinux }
 func (*Tap) Close()                                  {}
+
+// CPUTime works only on Linux.
+func (*Child) CPUTime() time.Duration { return 0 }

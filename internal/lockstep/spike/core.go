@@ -36,7 +36,6 @@ type core struct {
 	process *process
 	log     *logReader
 
-	started time.Time
 	stall   time.Duration // the least silence after which Spike is asked what it is doing
 	booted  bool
 	given   digest
@@ -78,7 +77,7 @@ func (c *core) Traits() lockstep.Traits {
 }
 
 func (c *core) Start(shadow *board.Board) error {
-	c.shadow, c.started, c.stall = shadow, time.Now(), 200*time.Millisecond
+	c.shadow, c.stall = shadow, 60*time.Millisecond
 	c.booted, c.given, c.waits, c.waiting = false, digest{}, map[uint64]wait{}, 0
 	if err := c.prepare(shadow); err != nil {
 		return err
@@ -189,23 +188,28 @@ type process struct {
 	stalled  bool // it was asked to end, which is the only way to see the end of its log
 }
 
+// Read tells a stall by CPU time, so that a Spike that is starved is left alone.
 func (p *process) Read(data []byte) (int, error) {
-	const slice = 50 * time.Millisecond
+	const slice = 20 * time.Millisecond
 	c := p.core
+	var before time.Duration
 	for waited := time.Duration(0); ; waited += slice {
 		if n, err := p.tap.Take(data, slice); n > 0 || err != nil {
 			p.spoke = true
 			return n, err
 		}
-		// A new start repeats the run so far, so a wait for an interrupt may take as long.
-		worth := time.Since(c.started) - waited
-		if c.shadow.Hart.CSRs[riscv.Mie] == 0 {
-			worth /= 10
+		if waited == 0 {
+			before = p.CPUTime()
 		}
-		if p.spoke && !p.stalled && waited >= min(max(c.stall, worth), c.spec.Patience) {
+		// A new start repeats the run so far, so a wait for an interrupt may take as long.
+		worth := c.stall
+		if c.shadow.Hart.CSRs[riscv.Mie] != 0 {
+			worth = max(worth, before)
+		}
+		if late := waited >= c.spec.Patience; p.spoke && !p.stalled && (late || p.CPUTime()-before >= worth) {
 			p.Terminate()
 			p.stalled, waited = true, 0
-		} else if waited >= c.spec.Patience {
+		} else if late {
 			return 0, proc.Silence(c.spec.Patience)
 		}
 	}
