@@ -114,14 +114,18 @@ func TestDeviationsAreThePeers(t *testing.T) {
 		if output, err := exec.Command(compiler, "-march=rv64gc_zbb", "-mabi=lp64", "-nostdlib", "-Ttext=0x80000000", "-I", dir, source, "-o", image).CombinedOutput(); err != nil {
 			t.Fatalf("%s: %v\n%s", name, err, output)
 		}
-		if b := must(board.New(board.Spec{Image: image, Hart: rv.Config{ISA: riscv.Everything(64).Without(riscv.C)}})); b.Run(t.Context(), 1000) != board.Exited || b.Code != 0 {
+		cpu, hart := "rv64,c=false", rv.Config{ISA: riscv.Everything(64).Without(riscv.C), Choices: rv.DefaultChoices()}
+		if name == "qemu-without-s.s" {
+			cpu, hart.Modes = cpu+",s=false,h=false", "MU"
+		}
+		if b := must(board.New(board.Spec{Image: image, Hart: hart})); b.Run(t.Context(), 1000) != board.Exited || b.Code != 0 {
 			t.Errorf("the built-in core fails %s", name)
 		}
 		if !old && !recent {
 			continue
 		}
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-		err := exec.CommandContext(ctx, qemu, "-M", "virt", "-cpu", "rv64,c=false", "-nodefaults", "-display", "none", "-bios", "none", "-kernel", image).Run()
+		err := exec.CommandContext(ctx, qemu, "-M", "virt", "-cpu", cpu, "-nodefaults", "-display", "none", "-bios", "none", "-kernel", image).Run()
 		cancel()
 		exit, _ := errors.AsType[*exec.ExitError](err)
 		if deviates := strings.HasPrefix(name, "qemu-") || old && strings.HasPrefix(name, "qemu7-"); deviates != (exit != nil && exit.ExitCode() == 1) {

@@ -17,6 +17,10 @@ func deviations() (list []*Hazard) {
 	add("qemu-sc-width", prog.QEMU, "in QEMU an sc.w after an lr.d can store and yet report failure", func(s *Stage) bool {
 		return s.is(prog.Conditional) && s.reserved.Size != 0 && int(s.reserved.Size) != s.word.row.Width
 	})
+	add("qemu-without-s", prog.QEMU, "with S-mode off, QEMU keeps its bits in M-mode's CSRs, and its instructions", func(s *Stage) bool {
+		return !s.Has(rv.Supervisor) && (s.asks(riscv.FenceOnePage) || s.asks(riscv.SupervisorReturn) ||
+			s.writes(riscv.Mstatus, riscv.Mie, riscv.Mip) && s.operand()&^s.replaced&^s.CSRs[s.CSR.Number].Writable != 0)
+	})
 	add("qemu7-mprv-kept", prog.OldQEMU, "QEMU 7 leaves MPRV set when mret or sret leaves M-mode", func(s *Stage) bool {
 		return !s.Trapped && s.Priv == rv.Machine && s.NextPriv != rv.Machine && s.status&statusMPRV != 0
 	})

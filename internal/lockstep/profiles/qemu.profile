@@ -11,7 +11,7 @@ csr mie      free=0xffffffffffff3444
 csr menvcfg  free=0x7ffffffffffffffe
 csr menvcfgh free=0x7fffffff
 csr senvcfg  free=0xf0
-csr mstatus  free=0xc000000000
+csr mstatus  free=0xcc00000000
 csr mstatush free=0xc0
 
 # It keeps bits that mean nothing.

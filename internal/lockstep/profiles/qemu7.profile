@@ -3,4 +3,4 @@ base         qemu
 quirk        lazy-fs
 
 # VS and UXL can be written, and SD follows VS.
-csr mstatus  free=0x800000c380000600
+csr mstatus  free=0x800000cf80000600
