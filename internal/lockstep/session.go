@@ -93,6 +93,7 @@ func (s *Session) Close() {
 	for _, core := range s.cores {
 		core.Close()
 	}
+	s.cores = nil
 }
 
 // An opened side has its core, unless it is built in.
