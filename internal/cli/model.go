@@ -14,6 +14,7 @@ import (
 
 	"github.com/concord-verify/concord/internal/draw"
 	"github.com/concord-verify/concord/internal/model"
+	"github.com/concord-verify/concord/internal/parallel"
 	"github.com/concord-verify/concord/internal/suite"
 )
 
@@ -73,7 +74,7 @@ func (m *modeller) run(ctx context.Context, files []string) error {
 		return a
 	}
 	count, flushed, said := 0, time.Now(), ""
-	for a := range suite.Map(tests, work) {
+	for a := range parallel.Map(tests, work) {
 		if ctx.Err() != nil {
 			break
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/concord-verify/concord/internal/harness"
 	"github.com/concord-verify/concord/internal/isa/riscv"
 	"github.com/concord-verify/concord/internal/judge"
+	"github.com/concord-verify/concord/internal/parallel"
 	"github.com/concord-verify/concord/internal/runlog"
 	"github.com/concord-verify/concord/internal/suite"
 	"github.com/concord-verify/concord/internal/target"
@@ -68,7 +69,7 @@ func (r *runner) jobs(ctx context.Context, prepare func(*job)) iter.Seq[*job] {
 	return func(yield func(*job) bool) {
 		var waiting []*job
 		release := func() bool {
-			for _, j := range slices.Collect(suite.Map(slices.Values(waiting), work)) {
+			for _, j := range slices.Collect(parallel.Map(slices.Values(waiting), work)) {
 				if ctx.Err() != nil || !yield(j) {
 					return false
 				}

@@ -16,7 +16,7 @@ import (
 	"github.com/concord-verify/concord/internal/isa"
 	"github.com/concord-verify/concord/internal/isa/riscv"
 	"github.com/concord-verify/concord/internal/model"
-	"github.com/concord-verify/concord/internal/suite"
+	"github.com/concord-verify/concord/internal/parallel"
 	"github.com/concord-verify/concord/internal/textfile"
 	"github.com/concord-verify/concord/litmus"
 )
@@ -85,7 +85,7 @@ func (o *Options) LoadTests(ctx context.Context, args []string, logs []*Log) (Te
 	}
 	tests := Tests{}
 	var errs []error
-	for f := range suite.Map(slices.Values(files), parse) {
+	for f := range parallel.Map(slices.Values(files), parse) {
 		if f.err != nil {
 			errs = append(errs, f.err)
 		} else if f.test != nil && o.Keeps(o.Rename(f.test.Name)) {
@@ -122,7 +122,7 @@ func (j *Judge) Log(ctx context.Context, log *Log) []Comparison {
 		}
 		return c
 	}
-	all := slices.Collect(suite.Map(slices.Values(log.Results()), judge))
+	all := slices.Collect(parallel.Map(slices.Values(log.Results()), judge))
 	for _, name := range slices.Sorted(maps.Keys(j.Tests)) {
 		if log.byName[name] == nil {
 			all = append(all, Comparison{Name: name, Verdict: NotRun})

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/concord-verify/concord/internal/parallel"
 	"github.com/concord-verify/concord/internal/suite"
 	"github.com/concord-verify/concord/internal/textfile"
 )
@@ -91,7 +92,7 @@ func (o *Options) LoadAll(ctx context.Context, paths []string) iter.Seq[*Log] {
 	return func(yield func(*Log) bool) {
 		// Few logs are in memory at a time.
 		for some := range slices.Chunk(paths, runtime.GOMAXPROCS(0)) {
-			for log := range suite.Map(slices.Values(some), func(path string) *Log { return o.Load(ctx, path) }) {
+			for log := range parallel.Map(slices.Values(some), func(path string) *Log { return o.Load(ctx, path) }) {
 				if !yield(log) {
 					return
 				}

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"strings"
 
+	"github.com/concord-verify/concord/internal/parallel"
 	"github.com/concord-verify/concord/internal/textfile"
 	"github.com/concord-verify/concord/litmus"
 )
@@ -153,7 +154,7 @@ func (s *Selection) Load(args ...string) iter.Seq2[Test, error] {
 	return func(yield func(Test, error) bool) {
 		type first struct{ path, hash string }
 		seen := map[string]first{}
-		for f := range Map(files, load) {
+		for f := range parallel.Map(files, load) {
 			if f.err == nil && f.test.Program != nil {
 				name := f.test.Test.Name
 				switch earlier, again := seen[name]; {

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/concord-verify/concord/internal/harness"
-	"github.com/concord-verify/concord/internal/suite"
+	"github.com/concord-verify/concord/internal/parallel"
 	"github.com/concord-verify/concord/internal/uarch"
 	"github.com/concord-verify/concord/litmus"
 )
@@ -87,7 +87,7 @@ func (t *Test) Run(ctx context.Context) (*harness.Result, *Report, error) {
 	h := histogram{Test: t, result: harness.Result{Teams: 1, Cores: t.Machine.Cores}, index: map[string]int{}}
 	report, coverage := &Report{test: t}, uarch.NewCoverage(t.design)
 	var err error
-	for leg := range suite.Map(legs, func(index int) *tally { return t.runLeg(index, min(legRuns, total-index*legRuns), &over) }) {
+	for leg := range parallel.Map(legs, func(index int) *tally { return t.runLeg(index, min(legRuns, total-index*legRuns), &over) }) {
 		h.add(leg.sightings, report.Runs)
 		coverage.Collect(leg.machine)
 		report.Runs, report.Cycles, report.Operations = report.Runs+leg.runs, report.Cycles+leg.machine.Cycles(), report.Operations+leg.operations

@@ -1,4 +1,5 @@
-package suite
+// Package parallel spreads work over the cores, and keeps its order.
+package parallel
 
 import (
 	"iter"
