@@ -14,12 +14,12 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/concord-verify/concord/internal/image"
 	"github.com/concord-verify/concord/internal/lockstep"
 	"github.com/concord-verify/concord/internal/monitor"
 	"github.com/concord-verify/concord/internal/outfile"
 	"github.com/concord-verify/concord/internal/rv"
 	"github.com/concord-verify/concord/internal/rv/board"
+	"github.com/concord-verify/concord/internal/shell"
 )
 
 // diffSettings holds the flags of diff.
@@ -158,7 +158,7 @@ func (d *diffRun) report(w io.Writer, r *lockstep.Result, err error, seconds flo
 		verdict = "then a mismatch"
 		m.Write(w)
 		if s.save != "" && d.saved == nil {
-			fmt.Fprintf(w, "\nTo look at the machine just before it:\n  concord emu -load %s\n", image.ShellQuote(s.save))
+			fmt.Fprintf(w, "\nTo look at the machine just before it:\n  concord emu -load %s\n", shell.Quote(s.save))
 		}
 		if m.Index > 0 {
 			fmt.Fprintf(w, "\nTo stop just before it, with a snapshot for `concord emu -load`:\n  %s\n", d.stopCommand(m))
@@ -195,7 +195,7 @@ func (d *diffRun) stopCommand(m *lockstep.Mismatch) string {
 	for i := 0; i < len(args); i++ {
 		name, _, joined := strings.Cut(strings.TrimLeft(args[i], "-"), "=")
 		if !strings.HasPrefix(args[i], "-") || !slices.Contains([]string{"I", "max-instr", "l", "log", "save"}, name) {
-			words = append(words, image.ShellQuote(args[i]))
+			words = append(words, shell.Quote(args[i]))
 		} else if !joined {
 			i++
 		}

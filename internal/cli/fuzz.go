@@ -16,7 +16,7 @@ import (
 
 	"github.com/concord-verify/concord/internal/fuzz"
 	"github.com/concord-verify/concord/internal/fuzz/gen"
-	"github.com/concord-verify/concord/internal/image"
+	"github.com/concord-verify/concord/internal/shell"
 )
 
 // fuzzSettings holds the flags of fuzz.
@@ -63,7 +63,7 @@ func noting(words *[]string, options []option) []option {
 		options[i].set = func(text string) error {
 			switch name := "-" + strings.Fields(o.names)[0]; {
 			case o.arg != "":
-				*words = append(*words, name, image.ShellQuote(text))
+				*words = append(*words, name, shell.Quote(text))
 			case text == "true":
 				*words = append(*words, name)
 			}
@@ -158,7 +158,7 @@ func (s *fuzzSettings) replayCommand(f *fuzz.Finding, binary string) string {
 	if s.options.JIT { // diff always steps, so the program is made again
 		return fmt.Sprintf("concord fuzz %s -seed %d -n 1", strings.Join(slices.Concat(s.shared, []string{"-jit"}, s.shaping), " "), f.Seed)
 	}
-	return fmt.Sprintf("concord diff %s -I %d %s", strings.Join(s.shared, " "), f.Rehearsal.Steps, image.ShellQuote(asOperand(binary)))
+	return fmt.Sprintf("concord diff %s -I %d %s", strings.Join(s.shared, " "), f.Rehearsal.Steps, shell.Quote(asOperand(binary)))
 }
 
 // asOperand keeps a path from being taken for a flag.

@@ -15,6 +15,7 @@ import (
 	"github.com/concord-verify/concord/internal/harness"
 	"github.com/concord-verify/concord/internal/isa/arm64"
 	"github.com/concord-verify/concord/internal/port"
+	"github.com/concord-verify/concord/internal/shell"
 	"github.com/concord-verify/concord/litmus"
 )
 
@@ -123,7 +124,7 @@ func (b *bundle) Finish(m *port.Machine, config harness.Config, trailer func(har
 
 	b.QEMU, b.DeviceFolder = cmp.Or(b.QEMU, "qemu-"+m.Name), cmp.Or(b.DeviceFolder, "/data/local/tmp")
 	files, err := template.New("").Funcs(template.FuncMap{
-		"quote": ShellQuote, "words": makeWords, "signature": func() string { return signature },
+		"quote": shell.Quote, "words": makeWords, "signature": func() string { return signature },
 		"heapSize": func() int { return harness.HeapSize }, "maxCores": func() int { return harness.MaxCores },
 		"signalled": func() int { return harness.Signalled },
 	}).ParseFS(templates, "bundle/*")
@@ -146,21 +147,13 @@ func (b *bundle) Finish(m *port.Machine, config harness.Config, trailer func(har
 	return b.fileSet.Finish()
 }
 
-// ShellQuote returns text as one word of a shell command.
-func ShellQuote(text string) string {
-	if regexp.MustCompile(`^[\w@%+=:,./-]+$`).MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-}
-
 // makeWords returns the words of text as the value of a make variable that
 // gives a command just those words.
 func makeWords(text string) string {
 	words := strings.Fields(text)
 	for i, word := range words {
 		// Make halves the backslashes before an escaped #.
-		words[i] = regexp.MustCompile(`(\\*)#`).ReplaceAllString(strings.ReplaceAll(ShellQuote(word), "$", "$$"), `$1$1\#`)
+		words[i] = regexp.MustCompile(`(\\*)#`).ReplaceAllString(strings.ReplaceAll(shell.Quote(word), "$", "$$"), `$1$1\#`)
 	}
 	return strings.Join(words, " ")
 }

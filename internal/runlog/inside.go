@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/concord-verify/concord/internal/model"
+	"github.com/concord-verify/concord/internal/shell"
 	"github.com/concord-verify/concord/internal/target"
 	"github.com/concord-verify/concord/internal/target/sim"
 )
@@ -42,16 +43,9 @@ func (b Block) replay(result *target.Result) string {
 	words := slices.Concat([]string{"concord", "run"}, strings.Fields(b.setting(result)),
 		[]string{"-s", fmt.Sprint(result.Inside.Runs), "-r", "1"}, b.Flags, []string{file})
 	for i, word := range words {
-		words[i] = shellWord(word)
+		words[i] = shell.Quote(word)
 	}
 	return strings.Join(words, " ")
-}
-
-func shellWord(text string) string {
-	if text != "" && strings.Trim(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_@%+=:,./-") == "" {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
 // breakdown describes the failure of the device that ended the runs.

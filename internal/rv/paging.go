@@ -27,10 +27,9 @@ func (n need) pageFault() Cause {
 // TLBs, so that a trap flushes nothing.
 type rights uint8
 
-const (
-	supervisorAndUser rights = 2
-	rightsCount              = 4
-)
+const supervisorAndUser rights = 2
+
+const rightsCount = 4
 
 func (r rights) priv() Priv {
 	if r == supervisorAndUser {

@@ -107,7 +107,7 @@ var alus = [...]alu{sem.Add: add, sem.Sub: sub, sem.And: and, sem.Or: or, sem.Xo
 
 // arithmetic returns the register that it has made the result in.
 func (b *Backend) arithmetic(op *ir.Op, size int, to uint8) uint8 {
-	first, other := b.place(op.A), b.place(op.B)
+	first := b.place(op.A)
 	if op.B == 0 && fits32(op.Imm) && op.Fn != sem.Mul {
 		if op.Fn == sem.Add && isReg(first) && first.Reg.Num != to {
 			b.op(size, lea, to, at(first.Reg.Num, op.Imm))
@@ -118,7 +118,8 @@ func (b *Backend) arithmetic(op *ir.Op, size int, to uint8) uint8 {
 		return to
 	}
 
-	if other = b.second(op); op.Dst == op.B && op.Fn != sem.Sub {
+	other := b.second(op)
+	if op.Dst == op.B && op.Fn != sem.Sub {
 		first, other, to = other, first, b.target(op.Dst)
 	}
 	switch {
