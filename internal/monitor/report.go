@@ -48,7 +48,7 @@ func (s *Session) show(value uint64) string { return fmt.Sprintf("%#x (%[1]d)", 
 func (s *Session) WhyStuck() string {
 	b, t := s.Board, s.Board.Hart.FirstTrap
 	text := fmt.Sprintf("The guest is stuck: its trap handler at %s traps at once.", place(b, b.Hart.PC))
-	text += fmt.Sprintf(" The first trap was at %s: %s.", place(b, t.PC), describeTrap(t.Trap))
+	text += fmt.Sprintf(" The first trap was at %s: %s.", place(b, t.PC), t.Trap.String())
 	for _, name := range board.Names() {
 		m, _ := board.ReadMap(name)
 		if _, there := m.At(t.Value); name != b.Map.Name && (there && t.Why == rv.NothingThere || slices.Contains(m.Halt.Words, t.Word)) {

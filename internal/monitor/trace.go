@@ -91,7 +91,7 @@ func (t *tracer) record(b *board.Board, c *rv.Commit) {
 	t.access(b, c.PC, "store", c.Store)
 	switch {
 	case c.Trapped && t.kinds&Traps != 0:
-		fmt.Fprintf(t.w, "%s: trap %s, from %v to %v at %s\n", hex(b, c.PC), describeTrap(c.Trap), c.Priv, c.NextPriv, place(b, c.Next))
+		fmt.Fprintf(t.w, "%s: trap %s, from %v to %v at %s\n", hex(b, c.PC), c.Trap.String(), c.Priv, c.NextPriv, place(b, c.Next))
 	case c.Trapped || t.kinds&Calls == 0:
 	case seen.link == call:
 		t.nest(b, c.PC, "call", c.Next)
@@ -172,17 +172,6 @@ func label(b *board.Board, address uint64) string {
 		return " <" + name + ">"
 	}
 	return ""
-}
-
-func describeTrap(t rv.Trap) string {
-	text := t.Cause.String()
-	if t.Value != 0 {
-		text += fmt.Sprintf(", tval %#x", t.Value)
-	}
-	if t.Why != rv.NoReason {
-		text += fmt.Sprintf(" (%v)", t.Why)
-	}
-	return text
 }
 
 // echo returns a trace of instructions and traps that goes straight to w.

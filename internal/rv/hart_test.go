@@ -67,12 +67,15 @@ func TestJumpsFollowAPageThatIsMappedAnew(t *testing.T) {
 		h.SetCSR(riscv.Pmpcfg0, pmpAligned|uint64(everything))
 		h.SetCSR(riscv.Satp, 8<<60|root/PageSize)
 		h.SetPriv(Supervisor)
-		for _, page := range []uint64{first, second, first} {
-			point(leaves+8, page, 0xcf)
-			h.PC, h.Regs[a1] = 4, PageSize
-			e.run(h, 2+300)
+		write32(h, ramBase+12, encode("sfence.vma", riscv.X(0), riscv.X(0)), jump(-16))
+		for _, fence := range []uint64{4, 12} { // of the page, and of all
+			for _, page := range []uint64{first, second, second, first} {
+				point(leaves+8, page, 0xcf)
+				h.PC, h.Regs[a1] = fence, PageSize
+				e.run(h, 2+300)
+			}
 		}
-		if h.Regs[a0] != 100+500+100 || h.Exceptions != 0 {
+		if h.Regs[a0] != 2*(100+500+500+100) || h.Exceptions != 0 {
 			t.Errorf("the sum is %d, after %d exceptions", h.Regs[a0], h.Exceptions)
 		}
 	})

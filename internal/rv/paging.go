@@ -167,6 +167,13 @@ func (h *Hart) translate(address uint64, n need, r rights) (physical uint64, wri
 		h.memory.Write(l.at, []byte{byte(marked)})
 	}
 	h.mapped.add(address, l.within, n)
+	for _, at := range l.path[:l.depth] {
+		entry, page := (*[8]byte)(h.memory.Bytes(at&^7, 8)), manyPages
+		if at == l.at && l.within < PageSize {
+			page = address &^ l.within
+		}
+		h.mapped.relyOn(reading{entry, *entry, page})
+	}
 	return l.physical, allows&toWrite != 0 && marked&pteDirty != 0, true
 }
 
@@ -193,93 +200,4 @@ func (h *Hart) look(address uint64, r rights) (physical uint64, ok bool) {
 func (h *Hart) Entries(address uint64) []uint64 {
 	l, _, _ := h.walk(address, toRead)
 	return l.path[:l.depth]
-}
-
-// mappings remembers enough of what the TLBs hold to flush one page alone.
-type mappings struct {
-	large []span          // superpages, which take many entries each
-	run   map[uint64]bool // the pages of code, to which the JIT holds jumps
-}
-
-// fewLarge bounds the search of superpages. Beyond it, they count as one.
-const fewLarge = 16
-
-func (m *mappings) add(address, within uint64, n need) {
-	if n == toRun {
-		if m.run == nil {
-			m.run = map[uint64]bool{}
-		}
-		m.run[address>>tlb.PageBits] = true
-	}
-	if within < tlb.PageSize || m.isLarge(address) {
-		return
-	}
-	page := span{address &^ within, address | within}
-	if len(m.large) < fewLarge {
-		m.large = append(m.large, page)
-		return
-	}
-	m.large[fewLarge-1] = m.large[fewLarge-1].joined(page)
-}
-
-func (m *mappings) isLarge(address uint64) bool {
-	for _, page := range m.large {
-		if page.holds(address) {
-			return true
-		}
-	}
-	return false
-}
-
-func (h *Hart) setSatp(v uint64) {
-	if v != h.CSRs[riscv.Satp] {
-		h.CSRs[riscv.Satp] = v
-		h.flushPages()
-	}
-}
-
-// flushPages forgets every translation.
-func (h *Hart) flushPages() {
-	h.flushData()
-	h.flushFetches()
-	h.mapped.large = h.mapped.large[:0]
-	clear(h.mapped.run)
-}
-
-func (h *Hart) flushData() {
-	for r := range rightsCount {
-		h.loads[r].Flush()
-	}
-	h.flushStores()
-}
-
-func (h *Hart) flushStores() {
-	for r := range rightsCount {
-		h.stores[r].Flush()
-	}
-}
-
-func (h *Hart) flushFetches() {
-	for r := range rightsCount {
-		h.fetches[r].Flush()
-	}
-	if h.jit != nil {
-		h.jit.ForgetAddresses()
-	}
-}
-
-// flushPage forgets the translation of an address.
-func (h *Hart) flushPage(address uint64) {
-	if h.mapped.isLarge(address) {
-		h.flushPages()
-		return
-	}
-	for r := range rights(Machine) {
-		h.loads[r].Forget(address)
-		h.stores[r].Forget(address)
-	}
-	if h.mapped.run[address>>tlb.PageBits] {
-		h.flushFetches()
-		clear(h.mapped.run)
-	}
 }

@@ -185,7 +185,7 @@ func (h *Hart) grant(request riscv.Request, address uint64) bool {
 	case request == riscv.SupervisorReturn && h.supervises(statusTSR):
 		h.leaveTrap(Supervisor)
 	case request == riscv.FenceAllPages && h.supervises(statusTVM):
-		h.flushPages()
+		h.fence()
 	case request == riscv.FenceOnePage && h.supervises(statusTVM):
 		h.flushPage(address)
 	case request == riscv.WaitForInterrupt && h.mayWait():
