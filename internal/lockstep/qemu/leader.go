@@ -272,7 +272,8 @@ func (l *leader) rest() error {
 	if err := l.Read(&now, l.Has(l.logged), true); err != nil {
 		return err
 	}
-	l.drowsy = l.drowsy || l.began && len(l.traps) == 0 && lockstep.Peek(l.hart) == lockstep.WFI
+	// QEMU sleeps with its pc past the wfi. One that it has not run yet may still trap.
+	l.drowsy = l.drowsy || l.began && len(l.traps) == 0 && lockstep.Peek(l.hart) == lockstep.WFI && now.Next != l.hart.PC
 	l.overslept = l.overslept && l.drowsy
 	l.take(&now)
 	l.dumps.forget()
