@@ -13,8 +13,6 @@ import (
 
 // Fields of CSRs.
 const (
-	statusFS   = 3 << 13
-	statusMPRV = 1 << 17
 	softwareIP = 1 << 1 // the one bit of mip that no device drives
 	timerIP    = 1 << 5
 )
@@ -76,7 +74,7 @@ func (s *shadow) free(n riscv.CSR) (uint64, Rule) {
 		}
 		return allBits &^ (softwareIP | timerIP), PendingBits
 	case (n == riscv.Mstatus || n == riscv.Sstatus) && !s.config.ISA.Has(riscv.F): // FS may then be fixed at zero, and SD with it
-		return s.profile.Free[n] | s.profile.Free[riscv.Mstatus] | statusFS | 1<<(s.config.ISA.XLEN-1), FreeBits
+		return s.profile.Free[n] | s.profile.Free[riscv.Mstatus] | riscv.StatusFS | 1<<(s.config.ISA.XLEN-1), FreeBits
 	case n == riscv.Sstatus:
 		return s.profile.Free[n] | s.profile.Free[riscv.Mstatus], FreeBits
 	case n == riscv.Sie:
@@ -153,14 +151,14 @@ func (s *shadow) access(word uint32) (address, size uint64) {
 // adoptFS allows Dirty at any time that the unit is on, and its absence while no FP state has changed.
 func (s *shadow) adoptFS(own, core uint64) bool {
 	summary := uint64(1) << (s.config.ISA.XLEN - 1)
-	dirty, rule := core&statusFS == statusFS, DirtyFS
-	if (own^core)&^(statusFS|summary) != 0 || own&statusFS == 0 || dirty != (core&summary != 0) {
+	dirty, rule := core&riscv.StatusFS == riscv.StatusFS, DirtyFS
+	if (own^core)&^(riscv.StatusFS|summary) != 0 || own&riscv.StatusFS == 0 || dirty != (core&summary != 0) {
 		return false
 	}
 	if !dirty {
 		c, h := &s.commit, s.hart
 		flagged := h.CSRs[riscv.Fcsr] != s.before.CSRs[riscv.Fcsr]
-		if core&statusFS != s.before.CSRs[riscv.Mstatus]&statusFS || c.CSR.Number == riscv.Mstatus || c.CSR.Number == riscv.Sstatus ||
+		if core&riscv.StatusFS != s.before.CSRs[riscv.Mstatus]&riscv.StatusFS || c.CSR.Number == riscv.Mstatus || c.CSR.Number == riscv.Sstatus ||
 			c.Dest >= riscv.F0 && h.Regs[c.Dest] != s.before.Regs[c.Dest] || flagged && !s.has(LazyFS) {
 			return false
 		}
@@ -168,7 +166,7 @@ func (s *shadow) adoptFS(own, core uint64) bool {
 			rule = KnownQuirk
 		}
 	}
-	s.setCSR(riscv.Mstatus, s.hart.CSRs[riscv.Mstatus]&^statusFS|core&statusFS)
+	s.setCSR(riscv.Mstatus, s.hart.CSRs[riscv.Mstatus]&^riscv.StatusFS|core&riscv.StatusFS)
 	s.used.add(rule)
 	return true
 }

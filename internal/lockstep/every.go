@@ -223,7 +223,7 @@ func (l *leaping) isPrivate(word uint32) bool {
 		case ir.Load, ir.Store:
 			physical, mapped := h.Translate((h.Regs[op.A] + uint64(op.Imm)) & l.masks[0])
 			htif := l.board.HTIF
-			return mapped && h.CSRs[riscv.Mstatus]&statusMPRV == 0 && !l.board.Map.RAM.Contains(physical, 1) ||
+			return mapped && h.CSRs[riscv.Mstatus]&riscv.StatusMPRV == 0 && !l.board.Map.RAM.Contains(physical, 1) ||
 				op.Kind == ir.Store && htif != nil && physical-htif.ToHost < 8
 		}
 	}

@@ -206,7 +206,7 @@ func (s *shadow) offerCSRs(c *rv.Commit, result uint64, offer func(Rule, way)) {
 		offer(TrapValue, holds)
 	}
 	summary := uint64(1) << (s.config.ISA.XLEN - 1)
-	if (n == riscv.Mstatus || n == riscv.Sstatus) && result&statusFS != 0 && s.regs[dest] == result|statusFS|summary {
+	if (n == riscv.Mstatus || n == riscv.Sstatus) && result&riscv.StatusFS != 0 && s.regs[dest] == result|riscv.StatusFS|summary {
 		offer(DirtyFS, holds)
 	}
 }

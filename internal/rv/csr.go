@@ -64,12 +64,12 @@ func (h *Hart) forbids(use riscv.CSRUse) Reason {
 		return NoSuchCSR
 	case use.Writes && c>>10 == 3:
 		return ReadOnlyCSR
-	case c >= riscv.Fflags && c <= riscv.Fcsr && h.CSRs[riscv.Mstatus]&statusFS == 0:
+	case c >= riscv.Fflags && c <= riscv.Fcsr && h.CSRs[riscv.Mstatus]&riscv.StatusFS == 0:
 		return FloatOff
 	case h.Priv == Machine:
 		return NoReason
 	case h.Priv < Priv(c>>8&3),
-		c == riscv.Satp && h.CSRs[riscv.Mstatus]&statusTVM != 0,
+		c == riscv.Satp && h.CSRs[riscv.Mstatus]&riscv.StatusTVM != 0,
 		c.IsCounter() && !h.mayCount(c),
 		whole == riscv.Stimecmp && (h.CSRs[riscv.Menvcfg]&envSTCE == 0 || !h.mayCount(riscv.Time)):
 		return NeedsPrivilege
@@ -169,10 +169,10 @@ func (h *Hart) write(c riscv.CSR, v uint64) {
 	case riscv.Frm:
 		h.CSRs[riscv.Fcsr] = withField(h.CSRs[riscv.Fcsr], frm, v)
 	case riscv.Mstatus:
-		if !h.has(Priv(field(next, statusMPP))) {
-			next = merge(next, old, statusMPP)
+		if !h.has(Priv(field(next, riscv.StatusMPP))) {
+			next = merge(next, old, riscv.StatusMPP)
 		}
-		if h.CSRs[c] = next; (old^next)&statusMXR != 0 {
+		if h.CSRs[c] = next; (old^next)&riscv.StatusMXR != 0 {
 			h.flushData()
 		}
 		h.changedMode()

@@ -6,26 +6,8 @@ import (
 	"github.com/concord-verify/concord/internal/isa/riscv"
 )
 
-// The fields of mstatus.
-const (
-	statusSIE  uint64 = 1 << 1
-	statusMIE  uint64 = 1 << 3
-	statusSPIE uint64 = 1 << 5
-	statusMPIE uint64 = 1 << 7
-	statusSPP  uint64 = 1 << 8
-	statusMPP  uint64 = 3 << 11
-	statusFS   uint64 = 3 << 13
-	statusMPRV uint64 = 1 << 17
-	statusSUM  uint64 = 1 << 18
-	statusMXR  uint64 = 1 << 19
-	statusTVM  uint64 = 1 << 20
-	statusTW   uint64 = 1 << 21
-	statusTSR  uint64 = 1 << 22
-	statusUXL  uint64 = 3 << 32
-	statusSXL  uint64 = 3 << 34
-
-	supervisorStatus = statusSIE | statusSPIE | statusSPP | statusFS | statusSUM | statusMXR | statusUXL
-)
+// supervisorStatus is the part of mstatus that sstatus shows.
+const supervisorStatus uint64 = riscv.StatusSIE | riscv.StatusSPIE | riscv.StatusSPP | riscv.StatusFS | riscv.StatusSUM | riscv.StatusMXR | riscv.StatusUXL
 
 // Fields of other CSRs.
 const (
@@ -65,7 +47,7 @@ func (h *Hart) resetCSRs() {
 	}
 	if h.config.ISA.Has(riscv.F) {
 		h.define(fflags|frm, riscv.Fflags, riscv.Frm, riscv.Fcsr)
-		h.rules[riscv.Mstatus].writable |= statusFS
+		h.rules[riscv.Mstatus].writable |= riscv.StatusFS
 	}
 	for c, choice := range h.config.CSRs {
 		rule := &h.rules[c]
@@ -100,14 +82,14 @@ func (h *Hart) defineMachineCSRs() {
 	h.define(h.mask, riscv.Mtvec, riscv.Mscratch, riscv.Mcause, riscv.Mtval)
 	h.define(h.mask&^1, riscv.Mepc)
 	h.define(machineInterrupts, riscv.Mie)
-	h.defineWide(statusMIE|statusMPIE|statusMPP, riscv.Mstatus, riscv.Mstatush)
+	h.defineWide(riscv.StatusMIE|riscv.StatusMPIE|riscv.StatusMPP, riscv.Mstatus, riscv.Mstatush)
 	h.CSRs[riscv.Tinfo] = 1 // there is no trigger
 	h.CSRs[riscv.Misa] = h.misa()
-	h.CSRs[riscv.Mstatus] = withField(0, statusMPP, uint64(h.leastMode()))
+	h.CSRs[riscv.Mstatus] = withField(0, riscv.StatusMPP, uint64(h.leastMode()))
 	if h.has(User) {
-		h.rules[riscv.Mstatus].writable |= statusMPRV | statusTW
+		h.rules[riscv.Mstatus].writable |= riscv.StatusMPRV | riscv.StatusTW
 		h.defineWide(envFIOM, riscv.Menvcfg, riscv.Menvcfgh)
-		h.setWidth(statusUXL)
+		h.setWidth(riscv.StatusUXL)
 	}
 }
 
@@ -136,9 +118,9 @@ func (h *Hart) misa() uint64 {
 }
 
 func (h *Hart) defineSupervisorCSRs() {
-	h.rules[riscv.Mstatus].writable |= supervisorStatus&^statusUXL | statusTVM | statusTSR
+	h.rules[riscv.Mstatus].writable |= supervisorStatus&^riscv.StatusUXL | riscv.StatusTVM | riscv.StatusTSR
 	h.rules[riscv.Mie].writable |= supervisorInterrupts
-	h.setWidth(statusSXL)
+	h.setWidth(riscv.StatusSXL)
 	h.define(supervisorInterrupts, riscv.Mip, riscv.Mideleg)
 	h.define(delegableExceptions, riscv.Medeleg)
 	h.define(h.mask, riscv.Sstatus, riscv.Sie, riscv.Sip, riscv.Stvec, riscv.Sscratch, riscv.Scause, riscv.Stval, riscv.Satp)

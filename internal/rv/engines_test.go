@@ -238,7 +238,7 @@ func (f *fuzz) shake() {
 		f.both(func(h *Hart) { h.SetReg(r, v) })
 	}
 	fcsr, pc := f.Uint64N(5)<<frmShift*f.Uint64N(2), codeAt+f.Uint64N(codeSize/64)*64
-	status := withField(statusFS|f.Uint64()&(statusSUM|statusMXR), statusFS, 3-f.Uint64N(4)*uint64(f.IntN(16)/15))
+	status := withField(riscv.StatusFS|f.Uint64()&(riscv.StatusSUM|riscv.StatusMXR), riscv.StatusFS, 3-f.Uint64N(4)*uint64(f.IntN(16)/15))
 	priv, satp := f.priv, uint64(tablesAt/PageSize|1<<(f.plain.config.ISA.XLEN-1))
 	if f.IntN(3) == 0 {
 		priv = Machine

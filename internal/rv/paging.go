@@ -41,10 +41,10 @@ func (r rights) priv() Priv {
 // changedMode follows a change to Priv or mstatus.
 func (h *Hart) changedMode() {
 	status := h.CSRs[riscv.Mstatus]
-	if h.data = rights(h.Priv); h.Priv == Machine && status&statusMPRV != 0 {
-		h.data = rights(field(status, statusMPP))
+	if h.data = rights(h.Priv); h.Priv == Machine && status&riscv.StatusMPRV != 0 {
+		h.data = rights(field(status, riscv.StatusMPP))
 	}
-	if h.data == rights(Supervisor) && status&statusSUM != 0 {
+	if h.data == rights(Supervisor) && status&riscv.StatusSUM != 0 {
 		h.data = supervisorAndUser
 	}
 }
@@ -142,7 +142,7 @@ func (h *Hart) translate(address uint64, n need, r rights) (physical uint64, wri
 		return 0, false, h.raise(cause, address, why)
 	}
 	allows := need(l.pte >> 1)
-	if allows&toRun != 0 && h.CSRs[riscv.Mstatus]&statusMXR != 0 {
+	if allows&toRun != 0 && h.CSRs[riscv.Mstatus]&riscv.StatusMXR != 0 {
 		allows |= toRead
 	}
 	forUser := l.pte&pteUser != 0

@@ -50,7 +50,7 @@ func (h *Hart) perform(in *ir.Instr) bool {
 	if in.Illegal {
 		return h.halts() || h.suffers(LostTrap) || h.illegal(NotInISA)
 	}
-	if in.Floats && h.CSRs[riscv.Mstatus]&statusFS == 0 {
+	if in.Floats && h.CSRs[riscv.Mstatus]&riscv.StatusFS == 0 {
 		return h.illegal(FloatOff)
 	}
 
@@ -139,10 +139,10 @@ func (h *Hart) float(op *ir.Op) bool {
 
 func (h *Hart) dirtyFloats() {
 	if !h.floatsAreDirty() {
-		h.CSRs[riscv.Mstatus] |= statusFS
+		h.CSRs[riscv.Mstatus] |= riscv.StatusFS
 		h.commit.ChangedCSRs = true
 	}
 }
 
 // floatsAreDirty reports whether floating-point instructions can ignore mstatus.
-func (h *Hart) floatsAreDirty() bool { return h.CSRs[riscv.Mstatus]&statusFS == statusFS }
+func (h *Hart) floatsAreDirty() bool { return h.CSRs[riscv.Mstatus]&riscv.StatusFS == riscv.StatusFS }

@@ -35,10 +35,10 @@ func (h *Hart) Awake() bool { return h.pending()&h.CSRs[riscv.Mie] != 0 }
 // enabled returns the interrupts that would be taken now, by the mode that would take them.
 func (h *Hart) enabled() (machine, supervisor uint64) {
 	status, mie, delegated := h.CSRs[riscv.Mstatus], h.CSRs[riscv.Mie], h.CSRs[riscv.Mideleg]
-	if h.Priv < Machine || status&statusMIE != 0 {
+	if h.Priv < Machine || status&riscv.StatusMIE != 0 {
 		machine = mie &^ delegated
 	}
-	if h.Priv < Supervisor || h.Priv == Supervisor && status&statusSIE != 0 {
+	if h.Priv < Supervisor || h.Priv == Supervisor && status&riscv.StatusSIE != 0 {
 		supervisor = mie & delegated
 	}
 	return machine, supervisor
@@ -132,9 +132,9 @@ func (h *Hart) enterTrap(c *Commit) {
 // previousMode returns the field MPP or SPP.
 func previousMode(of Priv) uint64 {
 	if of == Machine {
-		return statusMPP
+		return riscv.StatusMPP
 	}
-	return statusSPP
+	return riscv.StatusSPP
 }
 
 // leaveTrap is mret or sret.
@@ -144,7 +144,7 @@ func (h *Hart) leaveTrap(from Priv) {
 	status = withField(status, 1<<from, status>>4>>from&1) | 1<<4<<from
 	status = withField(status, previousMode(from), uint64(h.leastMode()))
 	if to != Machine {
-		status &^= statusMPRV
+		status &^= riscv.StatusMPRV
 	}
 	if !h.suffers(WrongPrivilege) {
 		h.Priv = to
@@ -182,11 +182,11 @@ func (h *Hart) grant(request riscv.Request, address uint64) bool {
 		return h.halts() || h.raise(Breakpoint, h.PC, NoReason)
 	case request == riscv.MachineReturn && h.Priv == Machine:
 		h.leaveTrap(Machine)
-	case request == riscv.SupervisorReturn && h.supervises(statusTSR):
+	case request == riscv.SupervisorReturn && h.supervises(riscv.StatusTSR):
 		h.leaveTrap(Supervisor)
-	case request == riscv.FenceAllPages && h.supervises(statusTVM):
+	case request == riscv.FenceAllPages && h.supervises(riscv.StatusTVM):
 		h.fence()
-	case request == riscv.FenceOnePage && h.supervises(statusTVM):
+	case request == riscv.FenceOnePage && h.supervises(riscv.StatusTVM):
 		h.flushPage(address)
 	case request == riscv.WaitForInterrupt && h.mayWait():
 		if !h.Awake() {
@@ -199,5 +199,5 @@ func (h *Hart) grant(request riscv.Request, address uint64) bool {
 }
 
 func (h *Hart) mayWait() bool {
-	return h.Priv == Machine || h.CSRs[riscv.Mstatus]&statusTW == 0 && (h.Priv == Supervisor || !h.has(Supervisor))
+	return h.Priv == Machine || h.CSRs[riscv.Mstatus]&riscv.StatusTW == 0 && (h.Priv == Supervisor || !h.has(Supervisor))
 }

@@ -88,13 +88,12 @@ func isView(c riscv.CSR) bool {
 // strayFS returns the bits of FS that a block has only in sstatus. NEMU has them
 // when it is built with no FPU and with FS fixed, and then expects them back.
 func strayFS(l *difftest.Layout, block []byte) uint64 {
-	const statusFS = 3 << 13
 	if l.Mode == 0 || l.Floats {
 		return 0
 	}
 	machine, _ := l.Offset(riscv.Mstatus)
 	supervisor, _ := l.Offset(riscv.Sstatus)
-	return l.Get(block, supervisor) &^ l.Get(block, machine) & statusFS
+	return l.Get(block, supervisor) &^ l.Get(block, machine) & riscv.StatusFS
 }
 
 // rewind takes the hart to the state that the library holds, and starts a batch.

@@ -44,7 +44,7 @@ func (g *generator) resetCSRs() {
 		g.setCSR("csrrw", c, 0)
 	}
 	if g.ISA.Has(riscv.F) {
-		g.setCSR("csrrs", riscv.Mstatus, statusFS)
+		g.setCSR("csrrs", riscv.Mstatus, riscv.StatusFS)
 		g.setCSR("csrrw", riscv.Fcsr, 0)
 		for r := range uint8(32) {
 			g.fetchOperand(riscv.F0+r, pick(g, singles, doubles))

@@ -67,9 +67,9 @@ func (g *generator) poke(store string, address, value uint64) {
 
 // interrupt raises or enables interrupts in the midst of a scene.
 func (g *generator) interrupt() {
-	pending, enabled, status, global := riscv.Mip, riscv.Mie, riscv.Mstatus, uint64(statusMIE)
+	pending, enabled, status, global := riscv.Mip, riscv.Mie, riscv.Mstatus, uint64(riscv.StatusMIE)
 	if g.scene.mode != rv.Machine {
-		pending, enabled, status, global = riscv.Sip, riscv.Sie, riscv.Sstatus, statusSIE
+		pending, enabled, status, global = riscv.Sip, riscv.Sie, riscv.Sstatus, riscv.StatusSIE
 	}
 	for _, i := range g.Perm(3) {
 		c := [...]riscv.CSR{pending, enabled, status}[i]
@@ -81,11 +81,11 @@ func (g *generator) interrupt() {
 func (g *generator) wait(wfi instr) {
 	switch software := uint64(1) << rv.SupervisorSoftware.Number(); {
 	case g.scene.mode == rv.Machine && g.Has(rv.Supervisor):
-		g.setCSR("csrrc", riscv.Mstatus, statusMIE)
+		g.setCSR("csrrc", riscv.Mstatus, riscv.StatusMIE)
 		g.setCSR("csrrs", riscv.Mip, software)
 		g.setCSR("csrrs", riscv.Mie, software)
 	case g.scene.mode == rv.Supervisor:
-		g.setCSR("csrrc", riscv.Sstatus, statusSIE)
+		g.setCSR("csrrc", riscv.Sstatus, riscv.StatusSIE)
 		g.setCSR("csrrs", riscv.Sip, software)
 		g.setCSR("csrrs", riscv.Sie, software)
 	}

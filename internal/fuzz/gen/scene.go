@@ -7,23 +7,6 @@ import (
 	"github.com/concord-verify/concord/internal/rv"
 )
 
-// The fields of mstatus.
-const (
-	statusSIE  = 1 << 1
-	statusMIE  = 1 << 3
-	statusSPIE = 1 << 5
-	statusMPIE = 1 << 7
-	statusSPP  = 1 << 8
-	statusMPP  = 3 << 11
-	statusFS   = 3 << 13
-	statusMPRV = 1 << 17
-	statusSUM  = 1 << 18
-	statusMXR  = 1 << 19
-	statusTVM  = 1 << 20
-	statusTW   = 1 << 21
-	statusTSR  = 1 << 22
-)
-
 // A scene is what the pieces need to know of the machine's state.
 type scene struct {
 	mode                 rv.Priv
@@ -32,7 +15,7 @@ type scene struct {
 }
 
 func (s scene) editsPages() bool {
-	return s.pagesCode && s.mode == rv.Supervisor && s.status&statusTVM == 0
+	return s.pagesCode && s.mode == rv.Supervisor && s.status&riscv.StatusTVM == 0
 }
 
 // playScene starts and ends in M-mode. It returns the number of pieces.
@@ -70,16 +53,16 @@ func (g *generator) enter() {
 	}
 	s.pagesData = g.space != nil && data != rv.Machine && !g.oneIn(4)
 	s.pagesCode = s.pagesData && s.mode != rv.Machine
-	s.status = g.Uint64()&(statusSIE|statusSPIE|statusMPIE|statusSUM|statusMXR) | g.Uint64()&g.Uint64()&(statusTVM|statusTW|statusTSR)
+	s.status = g.Uint64()&(riscv.StatusSIE|riscv.StatusSPIE|riscv.StatusMPIE|riscv.StatusSUM|riscv.StatusMXR) | g.Uint64()&g.Uint64()&(riscv.StatusTVM|riscv.StatusTW|riscv.StatusTSR)
 	if !g.oneIn(12) {
 		s.status |= (1 + g.Uint64N(3)) << 13
 	}
 	if data != s.mode || s.mode != rv.Machine && g.oneIn(4) { // a return to a lower mode clears it
-		s.status |= statusMPRV
+		s.status |= riscv.StatusMPRV
 	}
 	s.status &= g.CSRs[riscv.Mstatus].Writable
 
-	g.setCSR("csrrc", riscv.Mstatus, g.CSRs[riscv.Mstatus].Writable&(1<<23-1)&^statusMPP)
+	g.setCSR("csrrc", riscv.Mstatus, g.CSRs[riscv.Mstatus].Writable&(1<<23-1)&^riscv.StatusMPP)
 	g.setVector(riscv.Mtvec, prog.MachineTrap, 0)
 	if g.PMPEntries > 0 {
 		g.setPMP()
@@ -94,20 +77,20 @@ func (g *generator) enter() {
 	for _, c := range []riscv.CSR{riscv.Mcounteren, riscv.Scounteren} {
 		g.setCSR("csrrw", c, g.edgeBits(32)&g.CSRs[c].Writable)
 	}
-	if g.setInterrupts(); s.status&statusTSR != 0 { // S-mode's handler could not return
+	if g.setInterrupts(); s.status&riscv.StatusTSR != 0 { // S-mode's handler could not return
 		g.setCSR("csrrw", riscv.Medeleg, 0)
 		g.setCSR("csrrw", riscv.Mideleg, 0)
 	}
 
 	switch {
 	case s.mode == rv.Machine:
-		g.setCSR("csrrc", riscv.Mstatus, statusMPP)
-		g.setCSR("csrrs", riscv.Mstatus, s.status|uint64(data)<<11|g.Uint64()&statusMIE)
+		g.setCSR("csrrc", riscv.Mstatus, riscv.StatusMPP)
+		g.setCSR("csrrs", riscv.Mstatus, s.status|uint64(data)<<11|g.Uint64()&riscv.StatusMIE)
 	case g.Has(rv.Supervisor) && g.oneIn(4):
 		g.setCSR("csrrs", riscv.Mstatus, s.status|uint64(s.mode)<<8)
 		g.returnFrom(rv.Supervisor)
 	default:
-		g.setCSR("csrrc", riscv.Mstatus, statusMPP)
+		g.setCSR("csrrc", riscv.Mstatus, riscv.StatusMPP)
 		g.setCSR("csrrs", riscv.Mstatus, s.status|uint64(s.mode)<<11)
 		g.returnFrom(rv.Machine)
 	}
@@ -242,10 +225,10 @@ func (g *generator) request() {
 	in, mode := g.drawFrom(prog.Request), g.scene.mode
 	switch {
 	case in.Request == riscv.MachineReturn && mode == rv.Machine:
-		g.setCSR("csrrs", riscv.Mstatus, statusMPP)
+		g.setCSR("csrrs", riscv.Mstatus, riscv.StatusMPP)
 		g.returnFrom(mode)
 	case in.Request == riscv.SupervisorReturn && mode == rv.Supervisor:
-		g.setCSR("csrrs", riscv.Sstatus, statusSPP)
+		g.setCSR("csrrs", riscv.Sstatus, riscv.StatusSPP)
 		g.returnFrom(mode)
 	case in.Request == riscv.SupervisorReturn && mode == rv.Machine && g.Has(rv.Supervisor): // it would end the scene
 	case in.Request == riscv.WaitForInterrupt:

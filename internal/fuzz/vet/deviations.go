@@ -22,10 +22,10 @@ func deviations() (list []*Hazard) {
 			s.writes(riscv.Mstatus, riscv.Mie, riscv.Mip) && s.operand()&^s.replaced&^s.CSRs[s.CSR.Number].Writable != 0)
 	})
 	add("qemu7-mprv-kept", prog.OldQEMU, "QEMU 7 leaves MPRV set when mret or sret leaves M-mode", func(s *Stage) bool {
-		return !s.Trapped && s.Priv == rv.Machine && s.NextPriv != rv.Machine && s.status&statusMPRV != 0
+		return !s.Trapped && s.Priv == rv.Machine && s.NextPriv != rv.Machine && s.status&riscv.StatusMPRV != 0
 	})
 	add("qemu7-mprv-tlb", prog.OldQEMU, "with MPRV set, QEMU 7 uses translations that it made for another mode", func(s *Stage) bool {
-		return s.accesses() && s.Priv == rv.Machine && s.status&statusMPRV != 0 && (s.trapped || s.address()-s.Base < s.CodeSize)
+		return s.accesses() && s.Priv == rv.Machine && s.status&riscv.StatusMPRV != 0 && (s.trapped || s.address()-s.Base < s.CodeSize)
 	})
 	add("qemu7-ctzw", prog.OldQEMU, "ctzw in QEMU 7 counts into the upper half of its operand", func(s *Stage) bool {
 		return s.is(prog.Integer) && s.word.row.Mnemonic == "ctzw" // a legal difference can change its operand
@@ -44,7 +44,7 @@ func deviations() (list []*Hazard) {
 		return s.writes(riscv.Pmpcfg0) && s.meant()>>1&^s.meant()&eachByte != 0
 	})
 	add("qemu7-mpp", prog.OldQEMU, "QEMU 7 lets mstatus.MPP hold a mode that it lacks", func(s *Stage) bool {
-		return s.writes(riscv.Mstatus) && s.meant()&statusMPP != s.hart.CSRs[riscv.Mstatus]&statusMPP
+		return s.writes(riscv.Mstatus) && s.meant()&riscv.StatusMPP != s.hart.CSRs[riscv.Mstatus]&riscv.StatusMPP
 	})
 	add("qemu7-jump-tval", prog.OldQEMU, "for a jump to a misaligned address, QEMU 7 gives the address of the jump", func(s *Stage) bool {
 		return s.raised(rv.MisalignedFetch)

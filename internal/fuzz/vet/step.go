@@ -103,7 +103,7 @@ func (s *Stage) isUnsafe() bool {
 	switch {
 	case s.Trapped && s.Trap.Why == rv.NothingThere && !s.meetsHole():
 		return true
-	case s.staleAll && (s.Priv != rv.Machine || s.accesses() && s.status&statusMPRV != 0):
+	case s.staleAll && (s.Priv != rv.Machine || s.accesses() && s.status&riscv.StatusMPRV != 0):
 		return true
 	case s.stalePTE != 0 && (s.Priv != rv.Machine && s.dependsOn(s.PC) || s.accesses() && s.dependsOn(s.address())):
 		return true
@@ -147,7 +147,7 @@ func (s *Stage) lastEntry() uint64 {
 // pages reports whether the step's fetch, or else its access, went through page tables.
 func (s *Stage) pages(fetch bool) bool {
 	mode := s.Priv
-	if !fetch && mode == rv.Machine && s.status&statusMPRV != 0 {
+	if !fetch && mode == rv.Machine && s.status&riscv.StatusMPRV != 0 {
 		mode = rv.Priv(s.status >> 11 & 3)
 	}
 	return mode != rv.Machine && s.scheme() != 0
@@ -165,12 +165,6 @@ func (s *Stage) scheme() int {
 func (s *Stage) dependsOn(address uint64) bool {
 	return s.scheme() != 0 && slices.Contains(s.hart.Entries(address), s.stalePTE)
 }
-
-// The fields of mstatus that rules look at.
-const (
-	statusMPRV = 1 << 17
-	statusMPP  = 3 << 11
-)
 
 // remember notes what the step has changed.
 func (s *Stage) remember() {

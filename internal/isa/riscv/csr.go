@@ -73,6 +73,25 @@ const (
 	CSRs = 1 << 12
 )
 
+// The fields of mstatus.
+const (
+	StatusSIE  = 1 << 1
+	StatusMIE  = 1 << 3
+	StatusSPIE = 1 << 5
+	StatusMPIE = 1 << 7
+	StatusSPP  = 1 << 8
+	StatusMPP  = 3 << 11
+	StatusFS   = 3 << 13
+	StatusMPRV = 1 << 17
+	StatusSUM  = 1 << 18
+	StatusMXR  = 1 << 19
+	StatusTVM  = 1 << 20
+	StatusTW   = 1 << 21
+	StatusTSR  = 1 << 22
+	StatusUXL  = 3 << 32
+	StatusSXL  = 3 << 34
+)
+
 var csrNames = sync.OnceValue(func() map[CSR]string {
 	names := map[CSR]string{}
 	for first, run := range map[CSR]string{

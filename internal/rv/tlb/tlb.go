@@ -57,7 +57,7 @@ type Table struct {
 func (t *Table) At(address uint64) *Entry { return &t.Pages[address>>PageBits%Entries] }
 
 // Put adds an entry that lies within a page.
-func (t *Table) Put(e Entry) *Entry {
+func (t *Table) Put(e Entry) {
 	slot := t.At(e.Start)
 	if slot.Limit[0] == 0 {
 		if t.count == Entries {
@@ -67,7 +67,6 @@ func (t *Table) Put(e Entry) *Entry {
 		t.count++
 	}
 	*slot = e
-	return slot
 }
 
 // Offer makes an entry the window, if it is wider.
