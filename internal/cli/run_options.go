@@ -62,7 +62,6 @@ func (o *runOptions) flags() (list []cli.Flag) {
 		option{"mach", "NAME", "read flags from NAME.cfg, as litmus7 does", o.readMachine},
 	)
 	add("2. Where",
-		option{"target", "NAME", "native (default), qemu, qemu:PROGRAM, sim:mesi or sim:tsocc; sim:NAME+BUG adds a bug", setText(&o.target)},
 		option{"a avail", "N", "run as many copies of a test as N cores hold; 0 means all cores", setCount(&c.Avail, 0, harness.MaxCores)},
 		option{"limit", "BOOL", "skip tests with more threads than -a (default true)", setBool(&c.Limit)},
 		option{"p procs", "N,N", "pin threads to these CPUs, in this order", o.setCPUs},
@@ -91,8 +90,7 @@ func (o *runOptions) flags() (list []cli.Flag) {
 		option{"drag", "N,N", "each thread's slow stores after the barrier", hints.SetDrag}),
 		option{"seed", "N", "start the random choices of the search or the simulator from N", o.setSeed},
 	)...)
-	add("7. Simulator", simulatorOptions(&o.Sim)...)
-	add("8. Export",
+	add("7. Export",
 		option{"o cross", "PATH", "write a source bundle (folder, .tar, .tgz) or a .elf, and run nothing", setText(&o.output)},
 		option{"os targetos", "OS", "linux (default) or mac", setWord(&o.bundle.OS, "linux", "mac", "android8")},
 		option{"carch", "ARCH", "the architecture to export (default: that of the first test)", o.setArch},
@@ -103,6 +101,9 @@ func (o *runOptions) flags() (list []cli.Flag) {
 		option{"crossrun", "HOW", "make run.sh use qemu[:PROGRAM], adb or [USER@]HOST[:PORT]", o.bundle.SetCrossRun},
 		option{"adbdir", "DIR", "", setText(&o.bundle.DeviceFolder)},
 	)
+	for _, group := range targetOptions(&o.target, &o.Options) {
+		add(group.heading, group.options...)
+	}
 	add("", o.inheritedOptions()...)
 	return list
 }

@@ -1,0 +1,26 @@
+package cli
+
+import (
+	"github.com/urfave/cli/v3"
+
+	"github.com/concord-verify/concord/internal/target"
+)
+
+// targetOptions returns the flags that choose a target and set it up, which
+// run, hunt and shrink share. Each kind of target adds a line.
+func targetOptions(name *string, o *target.Options) []optionGroup {
+	return []optionGroup{
+		{"Target", []option{
+			{"target", "NAME", "native (default), qemu, qemu:PROGRAM, sim:mesi or sim:tsocc; sim:NAME+BUG adds a bug", setText(name)},
+		}},
+		{"Target: simulator", simulatorOptions(&o.Sim)},
+	}
+}
+
+// targetFlags returns those options as flags.
+func targetFlags(name *string, o *target.Options) (list []cli.Flag) {
+	for _, group := range targetOptions(name, o) {
+		list = append(list, flags(group.heading, group.options...)...)
+	}
+	return list
+}
