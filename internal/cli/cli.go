@@ -38,6 +38,7 @@ type app struct {
 	status Status
 	// flushing keeps say away from stdout while a goroutine has it through Write.
 	flushing sync.Mutex
+	sharding
 }
 
 // Main runs the command that args name. The first is the program's own name.
@@ -49,7 +50,7 @@ func Main(args []string) Status {
 	context.AfterFunc(ctx, stop)
 
 	a := &app{args: args, stdout: bufio.NewWriterSize(os.Stdout, 64<<10), stderr: os.Stderr}
-	line := slices.Concat(links[strings.TrimSuffix(filepath.Base(args[0]), ".exe")], args[1:])
+	line := commandLine(args)
 	root := &cli.Command{
 		Name: "concord", Usage: "find ordering and instruction bugs in processors", Version: version(),
 		Commands: a.commandsFor(line), Writer: a.stdout, ErrWriter: a.stderr, Action: needsCommand,
@@ -66,6 +67,11 @@ func Main(args []string) Status {
 		a.fail(fmt.Errorf("cannot write the results: %w", err))
 	}
 	return a.status
+}
+
+// commandLine returns the command and its arguments, whichever link the program was called by.
+func commandLine(args []string) []string {
+	return slices.Concat(links[strings.TrimSuffix(filepath.Base(args[0]), ".exe")], args[1:])
 }
 
 // needsCommand is the action of a command that only holds others.
