@@ -14,6 +14,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	"github.com/concord-verify/concord/internal/difflog"
 	"github.com/concord-verify/concord/internal/lockstep"
 	"github.com/concord-verify/concord/internal/monitor"
 	"github.com/concord-verify/concord/internal/outfile"
@@ -95,7 +96,7 @@ func (a *app) diff(ctx context.Context, s *diffSettings) (err error) {
 	out := io.MultiWriter(d.screen, log)
 	if s.json {
 		out = log
-		a.printJSON(coverageJSON(&session.Coverage))
+		a.printJSON(difflog.HeadOf(&session.Coverage, cmp.Or(s.Image, s.snapshot)))
 	}
 	session.Coverage.Write(out)
 	if s.ready != nil {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	"github.com/concord-verify/concord/internal/difflog"
 	"github.com/concord-verify/concord/internal/gdbrsp"
 	"github.com/concord-verify/concord/internal/monitor"
 	"github.com/concord-verify/concord/internal/outfile"
@@ -159,7 +160,7 @@ func (s *serialJSON) Write(text []byte) (int, error) {
 
 func (s *serialJSON) endLine() {
 	if len(s.line) > 0 {
-		s.app.printJSON(map[string]string{"serial": string(s.line)})
+		s.app.printJSON(difflog.Serial{Serial: string(s.line)})
 	}
 	s.line = s.line[:0]
 }

@@ -150,7 +150,7 @@ func (r *fuzzReport) settle(f *fuzz.Finding) (err error) {
 	}
 	r.source, r.image = source, binary
 	r.replay = r.settings.replayCommand(f, binary)
-	return err
+	return errors.Join(err, r.resultJSON(err).Save(r.headJSON()))
 }
 
 // replayCommand returns one that fails for as long as the cores differ on a saved image.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/concord-verify/concord/internal/difflog"
 	"github.com/concord-verify/concord/internal/fuzz"
 	"github.com/concord-verify/concord/internal/fuzz/vet"
 )
@@ -27,10 +28,7 @@ func (r *fuzzReport) begin() {
 	c := r.campaign
 	defer r.stdout.Flush()
 	if r.settings.json {
-		r.printJSON(struct {
-			diffHeadJSON
-			Seed uint64 `json:"seed"`
-		}{coverageJSON(c.Compares), r.settings.budget.Seed})
+		r.printJSON(r.headJSON())
 		return
 	}
 	c.Compares.Write(r.stdout)
@@ -42,7 +40,7 @@ func (r *fuzzReport) begin() {
 
 func (r *fuzzReport) end(err error) {
 	if r.settings.json {
-		r.printJSON(r.json(err))
+		r.printJSON(r.resultJSON(err))
 		return
 	}
 	w, verdict := r.stdout, "no mismatch"
@@ -113,42 +111,14 @@ func describeHazard(h *vet.Hazard) string {
 	return fmt.Sprintf("The program meets %s, which the specification leaves open: %s.", h.Name, h.What)
 }
 
-// fuzzJSON is the last line of fuzz -json.
-type fuzzJSON struct {
-	Result   string            `json:"result"`
-	Why      string            `json:"why,omitempty"`
-	Programs uint64            `json:"programs"`
-	Compared uint64            `json:"compared"`
-	Seconds  float64           `json:"seconds"`
-	Coverage []vet.Group       `json:"coverage"`
-	Avoided  map[string]uint64 `json:"avoided"`
-	Mismatch *mismatchJSON     `json:"mismatch,omitempty"`
-	Program  *programJSON      `json:"program,omitempty"`
+func (r *fuzzReport) headJSON() difflog.FuzzHead {
+	return difflog.FuzzHead{Head: difflog.HeadOf(r.campaign.Compares, ""), Seed: r.settings.budget.Seed}
 }
 
-type programJSON struct {
-	Seed     uint64   `json:"seed"`
-	Lines    int      `json:"lines"`
-	Assembly string   `json:"assembly"`
-	Hazards  []string `json:"hazards,omitempty"`
-	Source   string   `json:"source,omitempty"`
-	Image    string   `json:"image,omitempty"`
-	Replay   string   `json:"replay,omitempty"`
-}
-
-func (r *fuzzReport) json(err error) fuzzJSON {
-	j := fuzzJSON{Result: "match", Programs: r.Programs, Compared: r.Compared, Seconds: r.seconds, Coverage: r.Coverage.Groups(), Avoided: r.Avoided}
-	if err != nil {
-		j.Result, j.Why = "error", err.Error()
-	}
-	if f := r.Finding; f != nil {
-		j.Program = &programJSON{Seed: f.Seed, Lines: f.Program.Length(), Assembly: f.Program.Listing(), Source: r.source, Image: r.image, Replay: r.replay}
-		for _, h := range f.Hazards {
-			j.Program.Hazards = append(j.Program.Hazards, h.Name)
-		}
-		if f.Mismatch != nil {
-			j.Result, j.Mismatch = "mismatch", newMismatchJSON(f.Mismatch)
-		}
+func (r *fuzzReport) resultJSON(err error) difflog.FuzzResult {
+	j := difflog.FuzzResultOf(r.Result, r.seconds, err)
+	if p := j.Program; p != nil {
+		p.Source, p.Image, p.Replay = r.source, r.image, r.replay
 	}
 	return j
 }

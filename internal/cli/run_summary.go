@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,7 +12,6 @@ import (
 	"github.com/concord-verify/concord/internal/model"
 	"github.com/concord-verify/concord/internal/runlog"
 	"github.com/concord-verify/concord/internal/target"
-	"github.com/concord-verify/concord/internal/target/sim"
 	"github.com/concord-verify/concord/litmus"
 )
 
@@ -22,19 +22,10 @@ func (s skip) Unwrap() error { return s.error }
 
 // A tally counts the tests of a run.
 type tally struct {
-	Ran     int `json:"ran"`
-	Skipped int `json:"skipped"`
-	Failed  int `json:"failed"`
-	// Of the tests that ran, these showed a forbidden state or broke the device,
-	// showed a state that the model could not judge, or never showed an allowed one.
-	Violations int `json:"violations"`
-	Unjudged   int `json:"unjudged"`
-	Unseen     int `json:"unseen"`
-	// Coverage adds up that of all tests on a simulator.
-	Coverage sim.Coverage `json:"coverage,omitempty"`
-
-	violations, unseen []string       // lines of the summary
-	reasons            map[string]int // for skips
+	runlog.Summary
+	failures           []runlog.Failure // for the end of a log
+	violations, unseen []string         // lines of the summary
+	reasons            map[string]int   // for skips
 	notes              map[string]int
 }
 
@@ -106,12 +97,14 @@ func (r *runner) count(j *job) {
 	}
 	r.fail(j.err)
 
+	record := runlog.Failure{File: located.File, Line: located.Line, Status: status, Reason: located.Err.Error()}
+	if j.Program != nil {
+		record.Name = j.Test.Test.Name
+	}
 	if r.json {
-		record := runlog.Failure{File: located.File, Line: located.Line, Status: status, Reason: located.Err.Error()}
-		if j.Program != nil {
-			record.Name = j.Test.Test.Name
-		}
 		r.printJSON(record)
+	} else {
+		r.tally.failures = append(r.tally.failures, record)
 	}
 }
 
@@ -119,10 +112,15 @@ func (r *runner) count(j *job) {
 // run, or one of its own if there was nothing to do.
 func (r *runner) summarise(verb string, ended error) error {
 	t := r.tally
+	if errors.Is(ended, context.Canceled) {
+		t.Stopped = "interrupted"
+	} else if ended != nil {
+		t.Stopped = ended.Error()
+	}
 	if r.json {
-		r.printJSON(struct {
-			Summary tally `json:"summary"`
-		}{t})
+		r.printJSON(runlog.Ending{Summary: t.Summary})
+	} else if t.Ran > 0 && r.output == "" {
+		r.stdout.WriteString(runlog.Omissions(t.failures, t.Stopped))
 	}
 	for _, violation := range t.violations {
 		r.say("%s", violation)

@@ -16,7 +16,7 @@ type Event struct {
 	// Thread is -1 for an initial write.
 	Thread int `json:"thread"`
 	// Order grows along a thread, and is the same within an instruction.
-	Order       int    `json:"-"`
+	Order       int    `json:"order"`
 	Instruction string `json:"instruction,omitempty"`
 	Line        int    `json:"line,omitempty"`
 	// Action is what it does, such as "R x=1" or "DMB.SY".

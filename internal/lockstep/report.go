@@ -1,6 +1,7 @@
 package lockstep
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -29,8 +30,8 @@ func (m *Mismatch) Headline() string {
 	return fmt.Sprintf("%s is different after executing instruction at pc = 0x%016x, right = 0x%016x, wrong = 0x%016x", d.Name, m.Step.PC, d.Right, d.Wrong)
 }
 
-// Symbol returns where the step's pc lies, or "".
-func (m *Mismatch) Symbol() string { return m.symbols.Describe(m.Step.PC) }
+// Symbol returns where a step's pc lies, or "".
+func (m *Mismatch) Symbol(c *rv.Commit) string { return m.symbols.Describe(c.PC) }
 
 // Assembly returns the instruction of a step, or what there was in its place.
 func (m *Mismatch) Assembly(c *rv.Commit) string {
@@ -47,7 +48,7 @@ func (m *Mismatch) Write(w io.Writer) {
 	if m.Since < m.Index {
 		fmt.Fprintf(w, "That is where it was seen. The cause is one of the instructions %d to %d.\n", m.Since+1, m.Index+1)
 	}
-	fmt.Fprintf(w, "\nInstruction %d, in %v-mode%s: %s\n", m.Index+1, c.Priv, prefixed(", at ", m.Symbol()), m.Assembly(c))
+	fmt.Fprintf(w, "\nInstruction %d, in %v-mode%s: %s\n", m.Index+1, c.Priv, prefixed(", at ", m.Symbol(c)), m.Assembly(c))
 	for _, source := range m.Sources {
 		fmt.Fprintf(w, "  reads %s = %s\n", riscv.RegisterNames[source.Number], m.hex(source.Value))
 	}
@@ -55,7 +56,7 @@ func (m *Mismatch) Write(w io.Writer) {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "\nLast instructions:")
 	for _, step := range m.History {
-		fmt.Fprintf(table, "    %s\t%s\n", m.line(&step), m.effect(&step))
+		fmt.Fprintf(table, "    %s\t%s\n", m.line(&step), cmp.Or(m.Effect(&step), "-"))
 	}
 	fmt.Fprintf(table, "--> %s\t?\n", m.line(c))
 	fmt.Fprintln(table, "\nField\tReference (right)\tDevice (wrong)")
@@ -97,10 +98,11 @@ func (m *Mismatch) value(field Fields, v uint64) string {
 }
 
 func (m *Mismatch) line(c *rv.Commit) string {
-	return fmt.Sprintf("%s\t%s\t%0*x\t%s", m.hex(c.PC), m.symbols.Describe(c.PC), 2*riscv.Length(c.Word), c.Word, m.Assembly(c))
+	return fmt.Sprintf("%s\t%s\t%0*x\t%s", m.hex(c.PC), m.Symbol(c), 2*riscv.Length(c.Word), c.Word, m.Assembly(c))
 }
 
-func (m *Mismatch) effect(c *rv.Commit) string {
+// Effect returns the trap that a step took or the value that it wrote, or "".
+func (m *Mismatch) Effect(c *rv.Commit) string {
 	switch {
 	case c.Trapped:
 		return "trap: " + c.Trap.String()
@@ -111,5 +113,5 @@ func (m *Mismatch) effect(c *rv.Commit) string {
 	case c.Store.Size != 0:
 		return fmt.Sprintf("[%#x] = %#x", c.Store.Address, c.Store.Value)
 	}
-	return "-"
+	return ""
 }

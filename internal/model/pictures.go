@@ -90,7 +90,7 @@ func (x *Execution) graph(title string, kinds enum.Kind, bold []Step) draw.Graph
 	last := -1
 	for _, id := range inOrder(x.Events) {
 		e := x.Events[id]
-		if e.Kind&kinds == 0 || e.Thread < 0 && !slices.ContainsFunc(bold, func(s Step) bool { return s.From == id }) {
+		if e.Kind&^kinds != 0 || e.Thread < 0 && !slices.ContainsFunc(bold, func(s Step) bool { return s.From == id }) {
 			continue
 		}
 		if last >= 0 && x.Events[last].Thread == e.Thread && x.Events[last].Order < e.Order {

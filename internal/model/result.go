@@ -3,6 +3,7 @@ package model
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/concord-verify/concord/cat"
@@ -37,6 +38,16 @@ func (v Verdict) String() string { return [...]string{"unknown", "allowed", "for
 
 // MarshalText gives JSON the verdict's name.
 func (v Verdict) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
+
+// UnmarshalText is the inverse of MarshalText.
+func (v *Verdict) UnmarshalText(name []byte) error {
+	for *v = range Forbidden + 1 {
+		if v.String() == string(name) {
+			return nil
+		}
+	}
+	return fmt.Errorf("%.40q is no verdict", name)
+}
 
 // Complete reports whether States holds every allowed state.
 func (r *Result) Complete() bool { return r.Loop == nil && !r.TimedOut && r.focus == AllStates }
