@@ -24,6 +24,8 @@ type Config struct {
 	Seed uint32
 	// Exit makes a standalone runtime exit with 1 if a condition does not hold.
 	Exit bool
+	// Lean makes the runtime for modules that were compiled with Options.Lean.
+	Lean bool
 }
 
 // Special values of Config.Avail.

@@ -25,7 +25,7 @@ type Hooks struct {
 	Write asm.Label
 	// Exit(status) ends all threads.
 	Exit asm.Label
-	// Clock() returns nanoseconds. It may wrap around.
+	// Clock() returns nanoseconds or, to a lean runtime, cycles. It may wrap around.
 	Clock asm.Label
 	// Yield() lets other threads run.
 	Yield asm.Label
@@ -45,6 +45,11 @@ type Hooks struct {
 	// 0 after the last. A module starts with its size.
 	Next asm.Label
 
+	// Arena() returns the memory in which tests fix their addresses. It need
+	// not be zeroed, and is aligned as well as the host can. X86 tests need it
+	// below 2 GiB. Only a served runtime has it.
+	Arena asm.Label
+
 	// Isolate(function, argument) calls a function so that a fault does not
 	// end the caller. It returns the function's result, or Signalled plus
 	// Linux's number of the signal. Only a standalone runtime has it.
@@ -59,7 +64,7 @@ const Signalled = 256
 
 // The Start record that a host passes to Main.
 const (
-	// StartHeap is zeroed memory, aligned to 16 KiB. X86 tests need it below 4 GiB.
+	// StartHeap is aligned to 16 KiB, and its first KiB is zeroed. X86 tests need it below 4 GiB.
 	StartHeap port.Field = iota
 	StartHeapSize
 	StartArgc

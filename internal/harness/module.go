@@ -25,6 +25,10 @@ type Options struct {
 	Log func(*Module, Printer)
 	// Hex makes Log print values in hexadecimal.
 	Hex bool
+	// Lean spares cycles and memory, for a slow device.
+	Lean bool
+	// Heap is the size of the runtime's heap. 0 means HeapSize.
+	Heap int
 }
 
 // A Module is a test that is ready to run.
@@ -42,7 +46,10 @@ type Module struct {
 	HasAddresses bool
 	// Rewritten is set if Options.AMO has changed an instruction.
 	Rewritten bool
+	// Loops is set if a thread might never end.
+	Loops bool
 
+	heap     int
 	key      key
 	referees []referee
 	steps    []placedStep
@@ -108,6 +115,7 @@ func (c *compiler) compile() error {
 			return err
 		}
 	}
+	c.Loops, c.heap = c.traits.loops || c.traits.codeAddresses, firstTeam+c.region.size
 	places := make([]search.Place, len(c.layouts))
 	for i, l := range c.layouts {
 		places[i] = l.place
@@ -175,6 +183,15 @@ func (c *compiler) searchTables(choices, free, seeds asm.Label) {
 	halfwords(choices, append(index, values...))
 	halfwords(free, c.Space.Free)
 	halfwords(seeds, settings)
+}
+
+// Parcel returns the module as it is sent to a runtime with a config.
+func (m *Module) Parcel(config Config) Parcel {
+	steps := len(m.Listing)
+	for _, lines := range m.Listing {
+		steps += len(lines)
+	}
+	return Parcel{Bytes: m.Code.Bytes, Threads: len(m.Listing), Heap: m.heap, Steps: steps * config.Size * config.Repeats}
 }
 
 // Steps yields the instructions of the test as they run, some more than once.

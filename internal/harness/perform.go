@@ -10,7 +10,7 @@ func (r *runtime) perform(module expr) {
 		root, module := r.Self, r.Arg(0)
 		r.Set(root.At(rootModule), module)
 		r.Set(root.At(rootStop), k(0))
-		r.clearBytes(root.Plus(rootStatus.Offset()), k((rootReportEnd - rootStatus).Offset()))
+		r.clearBytes(root.Plus(rootReportSize.Offset()), k(headerBytes))
 		r.formTeams(module)
 		r.LeaveIf(root.At(rootStatus).NonZero())
 

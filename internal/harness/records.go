@@ -64,6 +64,7 @@ const (
 	rootBuffered  // bytes of text waiting in outputBuffer
 
 	// The report, which a served runtime writes as it stands.
+	rootReportSize
 	rootStatus
 	rootFaultAddress
 	rootStates
@@ -88,6 +89,8 @@ const (
 	maxStateBytes = 4 << 20
 	// HeapSize is the memory that a host should reserve. Little is touched.
 	HeapSize = 256 << 20
+	// MaxSpan is the size of the largest arena.
+	MaxSpan = 16 << 20
 )
 
 // Offsets from the root.

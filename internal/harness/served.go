@@ -1,11 +1,8 @@
 package harness
 
 import (
-	"bufio"
 	"encoding/binary"
 	"errors"
-	"fmt"
-	"io"
 	"slices"
 	"time"
 
@@ -16,18 +13,19 @@ import (
 )
 
 // Served returns a runtime that concord talks to. For each module it
-// writes a report, which [Module.ReadResult] reads. After a report whose
-// status is not Done, it may have exited.
+// writes a [Report].
 func Served(m *port.Machine, host Host, config Config) *asm.Unit {
 	r := newRuntime(m, config)
-	reportBytes := k((rootReportEnd - rootStatus).Offset())
+	r.hooks.Arena = r.Label()
+	reportBytes := k(headerBytes)
 	r.hooks.Faulted = r.function("faulted", func() {
 		report, signal, pc := r.Arg(0), r.Arg(1), r.Arg(2)
 		status := r.Var(k(0))
 		r.statusOfSignal(status, signal)
 		r.clearBytes(report, reportBytes)
-		r.Set(report.At(0), status)
-		r.Set(report.At(rootFaultAddress-rootStatus), pc.Sub(r.module()))
+		r.Set(report.At(0), reportBytes)
+		r.Set(report.At(rootStatus-rootReportSize), status)
+		r.Set(report.At(rootFaultAddress-rootReportSize), pc.Sub(r.module()))
 		r.Call(r.hooks.Write, k(1), report, reportBytes)
 		r.Call(r.hooks.Exit, k(0))
 	})
@@ -35,18 +33,31 @@ func Served(m *port.Machine, host Host, config Config) *asm.Unit {
 		root := r.Self
 		r.modules(func(module expr, done asm.Label) {
 			r.perform(module)
-			r.put(root.Plus(rootStatus.Offset()), reportBytes)
-			r.If(root.At(rootStatus).Eq(k(Done)), func() {
-				first := r.Var(root.At(rootTable + tableBuckets).Plus(bucketBytes))
-				r.put(root.At(rootBest), module.At(moduleSettingBytes))
-				r.put(first, root.At(rootTable+tableNext).Sub(first))
-			})
-			r.flushOutput(1)
+			r.reportHistogram()
 			r.GotoIf(root.At(rootStatus).Eq(k(NoThread)), done) // some are waiting for the rest
 		})
 		r.Call(r.hooks.Exit, k(0))
 	})
 	return r.Unit
+}
+
+// reportHistogram writes the report of a litmus test.
+func (r *runtime) reportHistogram() {
+	r.Call(r.function("report histogram", func() {
+		root := r.Self
+		header := root.Plus(rootReportSize.Offset())
+		r.Set(root.At(rootReportSize), k(headerBytes))
+		r.If(root.At(rootStatus).Ne(k(Done)), func() {
+			r.Call(r.hooks.Write, k(1), header, k(headerBytes))
+			r.Leave()
+		})
+		first := r.Var(root.At(rootTable + tableBuckets).Plus(bucketBytes))
+		size := r.Var(root.At(rootTable + tableNext).Sub(first))
+		r.Inc(root.At(rootReportSize), size.Add(r.module().At(moduleSettingBytes)))
+		r.Call(r.hooks.Write, k(1), header, k(headerBytes))
+		r.Call(r.hooks.Write, k(1), root.At(rootBest), r.module().At(moduleSettingBytes))
+		r.Call(r.hooks.Write, k(1), first, size)
+	}))
 }
 
 // A Result is what came of running a test.
@@ -77,16 +88,9 @@ type Outcome struct {
 	Hit bool
 }
 
-// ReadResult reads the report of a served runtime on the module.
-func (m *Module) ReadResult(from *bufio.Reader) (*Result, error) {
-	var report [rootReportEnd - rootStatus]uint64
-	if err := binary.Read(from, binary.LittleEndian, report[:]); err != nil {
-		return nil, err
-	}
-	get := func(f field) uint64 { return report[f-rootStatus] }
-	if get(rootStatus) >= uint64(statuses) || get(rootStates) > 2*MaxStates {
-		return nil, fmt.Errorf("the report is garbled: %x", report)
-	}
+// ReadResult reads the report on the module of a served runtime with a config.
+func (m *Module) ReadResult(report Report, config Config) (*Result, error) {
+	get := report.get
 	result := &Result{
 		Status: Status(get(rootStatus)), Fault: m.stepAt(get(rootFaultAddress)),
 		Marked: get(rootMarked), Unmarked: get(rootUnmarked), Filtered: get(rootFiltered),
@@ -97,15 +101,15 @@ func (m *Module) ReadResult(from *bufio.Reader) (*Result, error) {
 		return result, nil
 	}
 
+	entrySize, body := alignUp(entryKey.Offset()+m.key.shownBytes, 8), report[headerBytes:]
+	if get(rootStates) > 2*MaxStates || len(body) != m.settingBytes()+int(get(rootStates))*entrySize {
+		return nil, report.garbled()
+	}
 	result.Best = make(search.Setting, m.settingBytes()/2)
-	if err := binary.Read(from, binary.LittleEndian, []uint16(result.Best)); err != nil {
+	if _, err := binary.Decode(body, binary.LittleEndian, []uint16(result.Best)); err != nil {
 		return nil, err
 	}
-	entry := make([]byte, alignUp(entryKey.Offset()+m.key.shownBytes, 8))
-	for range get(rootStates) {
-		if _, err := io.ReadFull(from, entry); err != nil {
-			return nil, err
-		}
+	for entry := range slices.Chunk(body[m.settingBytes():], entrySize) {
 		result.Outcomes = append(result.Outcomes, Outcome{
 			State: m.decode(entry[entryKey.Offset():]),
 			Count: binary.LittleEndian.Uint64(entry[entryCount.Offset():]),
@@ -115,18 +119,15 @@ func (m *Module) ReadResult(from *bufio.Reader) (*Result, error) {
 	slices.SortFunc(result.Outcomes, func(a, b Outcome) int {
 		return slices.CompareFunc(a.State, b.State, litmus.CompareValues)
 	})
-	return result, nil
+	return result, m.verify(result, config)
 }
 
 // Runs returns how often the test ran.
 func (r *Result) Runs() uint64 { return r.Marked + r.Unmarked + r.Filtered }
 
-// Verify checks that a result is whole and agrees with the test's condition.
+// verify checks that a result is whole and agrees with the test's condition.
 // A test that writes outside its variables can spoil the harness's counts.
-func (m *Module) Verify(result *Result, config Config) error {
-	if result.Status != Done {
-		return nil
-	}
+func (m *Module) verify(result *Result, config Config) error {
 	var counted [2]uint64
 	sound := true
 	for _, outcome := range result.Outcomes {

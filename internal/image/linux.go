@@ -18,15 +18,23 @@ const (
 	dataAddress   = 0x1000_0000 // the Start record, then the first thread's signal stack
 	heapAddress   = dataAddress + 128<<10
 	moduleAddress = heapAddress + harness.HeapSize + 16<<20
+	arenaAddress  = 0x3000_0000
 
 	signalStackSize = 64 << 10
 	scratchSize     = 256 // at the start of a thread's area
 )
 
+// Arguments of system calls that are the same on every machine.
+const (
+	readWrite, readExecute = 3, 5
+	privateFixedAnonymous  = 0x32
+	setTHPDisable          = 41
+)
+
 // A linuxABI holds the facts about Linux that depend on the machine.
 type linuxABI struct {
-	read, write, exit, exitGroup, clone, waitID, mmap, mprotect, prctl, uname int
-	yield, getAffinity, setAffinity, clock, setTimer, sigAction, sigAltStack  int
+	read, write, exit, exitGroup, clone, waitID, mmap, mprotect, madvise, prctl, uname int
+	yield, getAffinity, setAffinity, clock, setTimer, sigAction, sigAltStack           int
 	// pcOffset is the place of the program counter in a ucontext.
 	pcOffset int
 }
@@ -34,13 +42,13 @@ type linuxABI struct {
 func abiOf(m *port.Machine) linuxABI {
 	if m == port.X86_64 {
 		return linuxABI{
-			read: 0, write: 1, exit: 60, exitGroup: 231, clone: 56, waitID: 247, mmap: 9, mprotect: 10, prctl: 157, uname: 63,
+			read: 0, write: 1, exit: 60, exitGroup: 231, clone: 56, waitID: 247, mmap: 9, mprotect: 10, madvise: 28, prctl: 157, uname: 63,
 			yield: 24, getAffinity: 204, setAffinity: 203, clock: 228, setTimer: 38, sigAction: 13, sigAltStack: 131,
 			pcOffset: 168,
 		}
 	}
 	abi := linuxABI{
-		read: 63, write: 64, exit: 93, exitGroup: 94, clone: 220, waitID: 95, mmap: 222, mprotect: 226, prctl: 167, uname: 160,
+		read: 63, write: 64, exit: 93, exitGroup: 94, clone: 220, waitID: 95, mmap: 222, mprotect: 226, madvise: 233, prctl: 167, uname: 160,
 		yield: 124, getAffinity: 123, setAffinity: 122, clock: 113, setTimer: 103, sigAction: 134, sigAltStack: 132,
 		pcOffset: 176,
 	}
@@ -78,6 +86,7 @@ func (Linux) Define(b *port.Builder, hooks *harness.Hooks) {
 	b.Func(hooks.Watch, "watch", l.watch)
 	if hooks.Faulted != 0 {
 		b.Func(hooks.Next, "receive a module", l.receive)
+		b.Func(hooks.Arena, "arena", l.mapArena)
 		b.Func(handler, "signal handler", l.handleFault)
 	} else {
 		b.Func(hooks.Next, "next module", l.nextInImage)
@@ -95,7 +104,7 @@ func (l linux) setWords(at expr, values ...expr) {
 
 // entry is where the kernel starts the program, with argc at the stack pointer.
 func (l linux) entry(handler asm.Label) {
-	const setTHPDisable, onStack, sigInfo = 41, 0x08000000, 4
+	const onStack, sigInfo = 0x08000000, 4
 	start := l.Label()
 	l.Entry(start)
 	l.Func(start, "start", func() {
@@ -160,7 +169,6 @@ func (l linux) writeAll() {
 // receive reads a module from the input into fresh pages. Making them executable also
 // brings the instruction caches up to date.
 func (l linux) receive() {
-	const readWrite, readExecute, privateFixedAnonymous = 3, 5, 0x32
 	failed := l.Label()
 	size, at, n := l.Var(k(0)), l.Var(l.Local(8)), l.Var(k(8))
 	l.transfer(l.read, k(0), at, n, failed)
@@ -175,6 +183,19 @@ func (l linux) receive() {
 	l.Return(k(moduleAddress))
 	l.Mark(failed)
 	l.Return(k(0))
+}
+
+// mapArena asks for huge pages, so that addresses that share a set of a cache
+// in the arena also do in physical memory. It gets them by touching each.
+func (l linux) mapArena() {
+	const wantHugePages, hugePage = 14, 2 << 20
+	arena, size := k(arenaAddress), k(harness.MaxSpan)
+	l.Syscall(l.mmap, arena, size, k(readWrite), k(privateFixedAnonymous), k(-1), k(0))
+	l.Syscall(l.prctl, k(setTHPDisable), k(0), k(0), k(0), k(0))
+	l.Syscall(l.madvise, arena, size, k(wantHugePages))
+	l.Range(arena, arena.Add(size), k(hugePage), func(page expr) { l.Set(page.At(0), page) })
+	l.Syscall(l.prctl, k(setTHPDisable), k(1), k(0), k(0), k(0))
+	l.Return(arena)
 }
 
 // nextInImage walks the modules of the image, which end with a size of 0.

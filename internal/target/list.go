@@ -3,6 +3,7 @@ package target
 import (
 	"runtime"
 
+	"github.com/concord-verify/concord/internal/target/platform"
 	"github.com/concord-verify/concord/internal/uarch"
 	"github.com/concord-verify/concord/internal/uarch/protocol"
 	"github.com/concord-verify/concord/litmus"
@@ -21,12 +22,15 @@ type Info struct {
 	Bug bool `json:"bug"`
 }
 
-// List returns the targets, and then each simulator with each of its bugs.
-func List() []Info {
-	list := []Info{
-		{Name: "native", Summary: "this machine's own cores", Archs: archsOf(native{}), Cores: runtime.NumCPU()},
-		{Name: "qemu", Summary: "qemu-user from PATH; qemu:PROGRAM names another", Archs: archsOf(qemu{}), Cores: runtime.NumCPU()},
-	}
+func listNative() []Info {
+	return []Info{{Name: "native", Summary: "this machine's own cores", Archs: archsOf(new(native)), Cores: runtime.NumCPU()}}
+}
+
+func listQEMU() []Info {
+	return []Info{{Name: "qemu", Summary: "qemu-user from PATH; qemu:PROGRAM names another", Archs: archsOf(new(qemu)), Cores: runtime.NumCPU()}}
+}
+
+func listSimulators() (list []Info) {
 	simulated := func(name, summary string, isBug bool) Info {
 		return Info{"sim:" + name, summary, []string{litmus.X86.String(), litmus.X86_64.String()}, uarch.DefaultConfig().Cores, true, isBug}
 	}
@@ -43,10 +47,11 @@ func List() []Info {
 	return list
 }
 
-func archsOf(p platform) []string {
+// archsOf lists the architectures whose tests a platform can run on this machine.
+func archsOf(p platform.Platform) []string {
 	archs := []string{}
 	for arch := litmus.X86; arch <= litmus.RISCV; arch++ {
-		if checkCPUs(nil) == nil && p.check(arch) == nil {
+		if _, err := p.Machine(arch); err == nil && checkCPUs(nil) == nil {
 			archs = append(archs, arch.String())
 		}
 	}

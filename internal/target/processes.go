@@ -2,77 +2,97 @@ package target
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os/exec"
 	"runtime"
+	"syscall"
 
 	"github.com/concord-verify/concord/internal/harness"
+	"github.com/concord-verify/concord/internal/image"
 	"github.com/concord-verify/concord/internal/port"
+	"github.com/concord-verify/concord/internal/script"
+	"github.com/concord-verify/concord/internal/target/platform"
 	"github.com/concord-verify/concord/litmus"
 )
 
-// processes is a target that runs machine code in children of this process.
+// processes is the part of a platform that runs Linux images on this machine.
 type processes struct {
-	children
-	platform
-	options harness.Options
+	platform.Children
+	// launcher returns the program that runs an image. Nil runs it directly.
+	launcher func(*port.Machine) (string, error)
+	images   map[*port.Machine][]byte
+	cores    int
 }
 
-// A platform is what those children run on.
-type platform interface {
-	// check says why it cannot run the tests of an architecture, if it cannot.
-	check(litmus.Arch) error
-	where(*port.Machine) string
-	// caveats says what it hides of a machine.
-	caveats(*port.Machine) []string
-}
-
-func (p *processes) Config() harness.Config { return p.config }
-
-func (p *processes) Prepare(program *litmus.Program) (*Test, error) {
-	if err := p.check(program.Test.Arch); err != nil {
-		return nil, &litmus.Error{File: program.Test.File, Line: 1, Err: err}
-	}
-	machine := harness.MachineFor(program.Test.Arch)
-	module, err := harness.Compile(program, machine, &p.options)
-	if err != nil {
+// open returns the target of a platform that p is part of.
+func (p *processes) open(whole platform.Platform, options Options) (Target, error) {
+	if err := checkCPUs(options.Config.CPUs); err != nil {
 		return nil, err
 	}
-	run := func(ctx context.Context) (*Result, error) {
-		result, err := p.Run(ctx, module)
-		return &Result{Result: result}, err
+	p.Command, p.images, p.cores = p.command, map[*port.Machine][]byte{}, runtime.NumCPU()
+	if listed := len(options.Config.CPUs); listed > 0 {
+		p.cores = listed
 	}
-	return &Test{Describe(module, p.where(machine), p.caveats(machine)...), module.CanShow, run}, nil
+	return onPlatform(whole, options), nil
 }
 
-// Describe returns the description of a test that runs as machine code.
-func Describe(module *harness.Module, where string, caveats ...string) Description {
-	if module.Rewritten {
-		caveats = append(caveats, "its load-acquires and store-releases ran as AMOs (-amo), which may order more")
+func (p *processes) Traits() platform.Traits {
+	return platform.Traits{Traits: script.Traits{Cores: p.cores, Span: harness.MaxSpan}, Heap: harness.HeapSize}
+}
+
+func (p *processes) command(batch platform.Batch) (cmd *exec.Cmd, _ []byte, err error) {
+	m, launcher := batch.Machine, ""
+	if p.images[m] == nil {
+		if p.images[m], err = image.ELF(m, batch.Runtime(image.Linux{}), nil); err != nil {
+			return nil, nil, err
+		}
 	}
-	return Description{module.Program, module.Listing, where, caveats, module.Space.Flags()}
+	if p.launcher != nil {
+		if launcher, err = p.launcher(m); err != nil {
+			return nil, nil, err
+		}
+	}
+	cmd, err = command(launcher, p.images[m])
+	return cmd, nil, err
 }
 
 // host is the machine that concord runs on, or nil.
 var host = map[string]*port.Machine{"amd64": port.X86_64, "arm64": port.AArch64, "riscv64": port.RV64}[runtime.GOARCH]
 
 // native is this machine's own cores.
-type native struct{}
+type native struct{ processes }
 
-func (native) check(arch litmus.Arch) error {
-	if harness.MachineFor(arch) != host {
-		return fmt.Errorf("this machine cannot run %s tests; use -target qemu, or export them with -o", arch)
+func openNative(rest string, options Options) (Target, error) {
+	if rest != "" {
+		return nil, errors.New("the target native takes nothing after a colon")
 	}
-	return nil
+	n := new(native)
+	return n.open(n, options)
 }
 
-func (native) where(m *port.Machine) string   { return "native " + m.Name }
-func (native) caveats(*port.Machine) []string { return nil }
+func (*native) Machine(arch litmus.Arch) (*port.Machine, error) {
+	if harness.MachineFor(arch) != host {
+		return nil, fmt.Errorf("this machine cannot run %s tests; use -target qemu, or export them with -o", arch)
+	}
+	return host, nil
+}
+
+func (*native) Describe(m *port.Machine) (string, []string) { return "native " + m.Name, nil }
 
 // qemu is QEMU's user-mode emulation on this machine.
-type qemu struct{ program string }
+type qemu struct {
+	processes
+	program string
+}
 
-func (q qemu) find(m *port.Machine) (string, error) {
+func openQEMU(program string, options Options) (Target, error) {
+	q := &qemu{program: program}
+	q.launcher = q.find
+	return q.open(q, options)
+}
+
+func (q *qemu) find(m *port.Machine) (string, error) {
 	if q.program != "" {
 		return exec.LookPath(q.program)
 	}
@@ -84,16 +104,24 @@ func (q qemu) find(m *port.Machine) (string, error) {
 	return "", fmt.Errorf("qemu-%s is not on PATH; install the package qemu-user", m.Name)
 }
 
-func (q qemu) check(arch litmus.Arch) error {
-	_, err := q.find(harness.MachineFor(arch))
-	return err
+func (q *qemu) Machine(arch litmus.Arch) (*port.Machine, error) {
+	m := harness.MachineFor(arch)
+	_, err := q.find(m)
+	return m, err
 }
 
-func (qemu) where(m *port.Machine) string { return "qemu-" + m.Name + " on " + runtime.GOARCH }
-
-func (qemu) caveats(m *port.Machine) []string {
+func (*qemu) Describe(m *port.Machine) (where string, caveats []string) {
 	if host == port.X86_64 && m != host {
-		return []string{"QEMU on x86 hides most Arm and RISC-V reorderings"}
+		caveats = []string{"QEMU on x86 hides most Arm and RISC-V reorderings"}
 	}
-	return nil
+	return "qemu-" + m.Name + " on " + runtime.GOARCH, caveats
+}
+
+// Run takes an abort for one of QEMU's own assertions, since no test can raise it.
+func (q *qemu) Run(ctx context.Context, batch platform.Batch) ([]platform.Answer, error) {
+	answers, err := q.Children.Run(ctx, batch)
+	if death, died := errors.AsType[*platform.Death](err); died && death.Signal() == syscall.SIGABRT {
+		err = &platform.Failure{Kind: platform.Assertion, Cause: death.Messages}
+	}
+	return answers, err
 }

@@ -49,7 +49,7 @@ func (s *simulator) Prepare(program *litmus.Program) (*Test, error) {
 	setting := []search.Phrase{{Text: "-target " + s.name + " " + s.device.Flags(), Gene: -1}}
 	run := func(ctx context.Context) (*Result, error) {
 		result, report, err := test.Run(ctx)
-		return &Result{result, report}, err
+		return &Result{Result: result, Inside: report}, err
 	}
 	return &Test{Description{program, listing(program), s.name, s.caveats, setting}, test.CanShow, run}, nil
 }

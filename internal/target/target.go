@@ -3,11 +3,9 @@ package target
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"strings"
 
 	"github.com/concord-verify/concord/internal/harness"
+	"github.com/concord-verify/concord/internal/script"
 	"github.com/concord-verify/concord/internal/search"
 	"github.com/concord-verify/concord/internal/target/sim"
 	"github.com/concord-verify/concord/litmus"
@@ -18,6 +16,9 @@ type Target interface {
 	// Prepare readies a test, and may be called side by side. An error is a
 	// [*litmus.Error] that says why the target cannot run it.
 	Prepare(*litmus.Program) (*Test, error)
+	// Recorder returns the device that records the scripts of an architecture.
+	// It lasts until Close.
+	Recorder(litmus.Arch) (script.Device, error)
 	// Config returns how it runs tests, which may have defaults of its own.
 	Config() harness.Config
 	// Close ends whatever the target has started.
@@ -53,6 +54,10 @@ type Result struct {
 	*harness.Result
 	// Inside is nil unless the target reports coherence order and coverage.
 	Inside *sim.Report
+	// Cycles is all that the test took, if the target counts them.
+	Cycles uint64
+	// DeviceFault is a finding: the test brings the device down. The status is then Killed.
+	DeviceFault *script.Fault
 }
 
 // Options holds all that a target may be told. Each heeds its own part.
@@ -65,26 +70,4 @@ type Options struct {
 	// Hinted is set if that fixes some parameter of the search.
 	Hinted bool
 	Sim    sim.Options
-}
-
-// Open returns the target with a name. [List] has the names.
-func Open(name string, options Options) (Target, error) {
-	kind, rest, _ := strings.Cut(name, ":")
-	switch s := options.Sim; {
-	case kind == "sim":
-		return openSimulator(rest, options)
-	case name != "native" && kind != "qemu":
-		return nil, fmt.Errorf("unknown target %q; `concord targets` lists them", name)
-	case len(s.Parameters) > 0 || s.Executions || s.Messages:
-		return nil, errors.New("the simulator's flags need a simulator, as in -target sim:mesi")
-	}
-	if err := checkCPUs(options.Config.CPUs); err != nil {
-		return nil, err
-	}
-	p := &processes{children: newChildren(options.Config), platform: native{}, options: options.Compile}
-	if kind == "qemu" {
-		q := qemu{rest}
-		p.platform, p.launcher = q, q.find
-	}
-	return p, nil
 }

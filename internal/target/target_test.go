@@ -20,7 +20,7 @@ import (
 
 // A rig runs tests on one machine: natively if it can, and else under QEMU.
 type rig struct {
-	*processes
+	*compiled
 	machine *port.Machine
 }
 
@@ -44,7 +44,7 @@ func newRig(t *testing.T, m *port.Machine, config harness.Config) *rig {
 		t.Fatal(err)
 	}
 	t.Cleanup(device.Close)
-	return &rig{processes: device.(*processes), machine: m}
+	return &rig{compiled: device.(*compiled), machine: m}
 }
 
 func runs(n int) harness.Config {
@@ -66,8 +66,11 @@ func (r *rig) try(file, text string) (*harness.Module, *harness.Result, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	result, err := r.Run(context.Background(), module)
-	return module, result, err
+	result, err := r.run(context.Background(), &task{Module: module})
+	if err != nil {
+		return nil, nil, err
+	}
+	return module, result.Result, nil
 }
 
 // histogram runs a test that must give a result.

@@ -1,0 +1,45 @@
+package target
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// A kind is a family of targets, whose names are the same up to any colon.
+type kind struct {
+	name string
+	// open gets what follows the colon.
+	open func(rest string, options Options) (Target, error)
+	// list says what the kind offers on this machine.
+	list func() []Info
+}
+
+var kinds = []kind{
+	{"native", openNative, listNative},
+	{"qemu", openQEMU, listQEMU},
+	{"sim", openSimulator, listSimulators},
+}
+
+// Open returns the target with a name. [List] has the names.
+func Open(name string, options Options) (Target, error) {
+	family, rest, _ := strings.Cut(name, ":")
+	for _, k := range kinds {
+		if k.name != family {
+			continue
+		}
+		if s := options.Sim; family != "sim" && (len(s.Parameters) > 0 || s.Executions || s.Messages) {
+			return nil, errors.New("the simulator's flags need a simulator, as in -target sim:mesi")
+		}
+		return k.open(rest, options)
+	}
+	return nil, fmt.Errorf("unknown target %q; `concord targets` lists them", name)
+}
+
+// List returns the targets, and then each simulator with each of its bugs.
+func List() (list []Info) {
+	for _, k := range kinds {
+		list = append(list, k.list()...)
+	}
+	return list
+}

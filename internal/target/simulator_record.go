@@ -1,0 +1,10 @@
+package target
+
+import (
+	"errors"
+
+	"github.com/concord-verify/concord/internal/script"
+	"github.com/concord-verify/concord/litmus"
+)
+
+func (*simulator) Recorder(litmus.Arch) (script.Device, error) { return nil, errors.ErrUnsupported }
