@@ -40,7 +40,7 @@ func (a *app) fuzzCommand() *cli.Command {
 	machine := slices.DeleteFunc(s.machine.options(), func(o option) bool { return !slices.Contains([]string{"isa", "board", "fault"}, o.names) })
 	machine[0].usage = "the hart, such as rv32imac (default: RV64 with every extension that both cores have)"
 	jit := option{"jit", "", "run the built-in device by its JIT, and compare at checkpoints", setBool(&s.options.JIT)}
-	return &cli.Command{
+	return a.sharded(&cli.Command{
 		Name: "fuzz", Usage: "run random RISC-V programs on two cores, and shrink a mismatch",
 		Flags: slices.Concat(
 			flags("Cores", append(noting(&s.shared, s.coreOptions()), jit)...),
@@ -52,9 +52,13 @@ func (a *app) fuzzCommand() *cli.Command {
 			if cmd.Args().Present() {
 				return fmt.Errorf("fuzz makes its own programs; to compare %s, use `concord diff`", cmd.Args().First())
 			}
+			if a.part != nil && !cmd.IsSet("seed") {
+				return errors.New("-part needs -seed, so that all shards split one series of programs")
+			}
+			s.budget.Shard = a.shard
 			return a.fuzz(ctx, &s)
 		},
-	}
+	})
 }
 
 // noting makes options note their use, for the command that replays a mismatch.

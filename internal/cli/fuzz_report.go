@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/concord-verify/concord/internal/difflog"
@@ -27,6 +28,10 @@ type fuzzReport struct {
 func (r *fuzzReport) begin() {
 	c := r.campaign
 	defer r.stdout.Flush()
+	if r.part != nil { // shards whose cores differ have other programs, and cannot be added up
+		r.part.Basis = fmt.Sprint(c.Compares.DUT, ", ", c.Compares.REF, ", ", c.Target.ISA)
+		defer r.keep(0, nil)
+	}
 	if r.settings.json {
 		r.printJSON(r.headJSON())
 		return
@@ -39,58 +44,26 @@ func (r *fuzzReport) begin() {
 }
 
 func (r *fuzzReport) end(err error) {
-	if r.settings.json {
-		r.printJSON(r.resultJSON(err))
-		return
+	o := fuzzOutcome{
+		FuzzResult: r.resultJSON(err), Adopted: r.Adopted, Stopped: errors.Is(err, context.Canceled),
+		FirstSeed: r.settings.budget.Seed, JSON: r.settings.json,
 	}
-	w, verdict := r.stdout, "no mismatch"
-	if errors.Is(err, context.Canceled) {
-		verdict = "and was stopped"
-	} else if err != nil {
-		verdict = "and could not go on"
-	}
-	if r.Programs > 0 {
-		r.writeCoverage()
-	}
+	var finding strings.Builder
 	if f := r.Finding; f != nil && f.Mismatch != nil {
-		verdict = "then a mismatch"
-		r.writeMismatch(f)
+		r.writeMismatch(&finding, f)
 	}
 	if r.replay != "" {
-		fmt.Fprintf(w, "\nSaved as %s and %s. To replay it:\n  %s\n", r.source, r.image, r.replay)
+		fmt.Fprintf(&finding, "\nSaved as %s and %s. To replay it:\n  %s\n", r.source, r.image, r.replay)
 	}
-	if fmt.Fprintln(w); r.Adopted.String() != "" {
-		fmt.Fprintf(w, "Adopted as legal differences: %v.\n", r.Adopted)
-	}
-	fmt.Fprintf(w, "Compared %d instructions in %.3f s; programs passed: %d, %s.\n", r.Compared, r.seconds, r.Programs, verdict)
-}
-
-func (r *fuzzReport) writeCoverage() {
-	w := r.stdout
-	fmt.Fprintln(w, "\nReached:")
-	for _, g := range r.Coverage.Groups() {
-		if fmt.Fprintf(w, "  %d of %d %s", g.Reached, g.Of, g.Name); len(g.Never) > 0 {
-			fmt.Fprintf(w, "; never: %s", strings.Join(g.Never, ", "))
-		}
-		fmt.Fprintln(w)
-	}
-	for _, deviations := range []bool{false, true} {
-		heading := "\nKept clear of what the specification leaves open (pieces dropped):\n"
-		if deviations {
-			heading = "\nKept clear of known deviations (pieces dropped):\n"
-		}
-		for _, h := range vet.Hazards() {
-			if n := r.Avoided[h.Name]; n > 0 && h.Deviation == deviations {
-				fmt.Fprintf(w, "%s  %s (%d): %s\n", heading, h.Name, n, h.What)
-				heading = ""
-			}
-		}
+	if o.Finding = finding.String(); r.part != nil {
+		r.keep(uint64(r.shard.Number()), o)
+	} else {
+		r.printOutcome(o)
 	}
 }
 
-func (r *fuzzReport) writeMismatch(f *fuzz.Finding) {
+func (r *fuzzReport) writeMismatch(w io.Writer, f *fuzz.Finding) {
 	const mostShown = 100
-	w := r.stdout
 	fmt.Fprintln(w)
 	f.Mismatch.Write(w)
 	for _, h := range f.Hazards {

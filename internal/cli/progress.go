@@ -23,14 +23,14 @@ type progress struct {
 // showProgress starts a bar, if files name a suite and stderr is a terminal.
 // Until it ends, whatever else goes to that terminal appears above the bar.
 func (a *app) showProgress(files []string) *progress {
-	if !term.IsTerminal(int(os.Stderr.Fd())) {
+	if a.part != nil || !term.IsTerminal(int(os.Stderr.Fd())) {
 		return nil
 	}
 	total := int64(0)
 	for range litmus.Files(files...) {
 		total++
 	}
-	if total < 2 {
+	if total = int64(a.shard.Share(uint64(total))); total < 2 {
 		return nil
 	}
 	p := &progress{display: mpb.New(mpb.WithOutput(os.Stderr), mpb.WithWidth(40))}

@@ -3,7 +3,9 @@ package cli
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -15,8 +17,10 @@ import (
 
 // sharding is the state of -shard and -part.
 type sharding struct {
-	shard shard.Shard
-	part  *shard.Writer // nil without -part
+	shard   shard.Shard
+	isSpare bool          // the job has work, but none for this shard
+	part    *shard.Writer // nil without -part
+	entries uint64
 	// With a part, these hold what has been printed since its last entry.
 	output, messages bytes.Buffer
 	kept             Status // of its entries
@@ -77,8 +81,30 @@ func (a *app) keep(key uint64, value any) {
 	a.part.Add(shard.Entry{
 		Key: key, Violation: a.status == Violation, Unchecked: a.status == Unchecked, Output: a.output.Bytes(), Messages: a.messages.Bytes(),
 	}, value)
+	a.entries++
 	a.output.Reset()
 	a.messages.Reset()
 	a.raise(a.kept)
 	a.kept, a.status = a.status, Fine
+}
+
+// replay prints what shards printed before each entry, raises the status that
+// they raised, and passes on the value that they kept.
+func replay[T any](a *app, whole *shard.Whole, each func(T)) error {
+	for _, e := range whole.Entries {
+		var value T
+		if err := json.Unmarshal(e.Value, &value); err != nil {
+			return fmt.Errorf("a part is damaged: %w", err)
+		}
+		if a.stdout.Write(e.Output); len(e.Messages) > 0 {
+			a.say("%s", bytes.TrimSuffix(e.Messages, []byte("\n")))
+		}
+		if e.Violation {
+			a.raise(Violation)
+		} else if e.Unchecked {
+			a.raise(Unchecked)
+		}
+		each(value)
+	}
+	return nil
 }

@@ -23,6 +23,7 @@ import (
 	"github.com/concord-verify/concord/internal/lockstep"
 	"github.com/concord-verify/concord/internal/rv"
 	"github.com/concord-verify/concord/internal/rv/board"
+	"github.com/concord-verify/concord/internal/shard"
 )
 
 // Options says what to compare, and on what programs.
@@ -42,6 +43,7 @@ type Budget struct {
 	Seed     uint64
 	Programs uint64        // 0 for no limit
 	Time     time.Duration // after which no program begins; 0 for no limit
+	Shard    shard.Shard   // which of the programs to run here
 }
 
 // A Campaign is a pair of open cores for each worker.
@@ -203,7 +205,7 @@ func (c *Campaign) Run(b Budget) (*Result, error) {
 		guard   sync.Mutex
 		group   errgroup.Group
 	)
-	for len(c.workers) < c.Workers && (b.Programs == 0 || uint64(len(c.workers)) < b.Programs) {
+	for len(c.workers) < c.Workers && (b.Programs == 0 || uint64(len(c.workers)) < b.Shard.Share(b.Programs)) {
 		c.workers = append(c.workers, &worker{Campaign: c})
 	}
 	for _, w := range c.workers {
@@ -213,8 +215,9 @@ func (c *Campaign) Run(b Budget) (*Result, error) {
 				return err
 			}
 			for !stopped.Load() && c.ctx.Err() == nil {
-				i := next.Add(1) - 1
-				if b.Programs != 0 && i >= b.Programs || i > 0 && b.Time != 0 && time.Since(start) > b.Time {
+				begun := next.Add(1) - 1
+				i := b.Shard.Item(begun)
+				if b.Programs != 0 && i >= b.Programs || begun > 0 && b.Time != 0 && time.Since(start) > b.Time {
 					break
 				}
 				t, err := w.try(b.Seed + i)

@@ -100,8 +100,8 @@ func (w *Writer) Close(end End) error {
 	return errors.Join(w.err, w.file.Close())
 }
 
-// ErrEmpty is in the error for the file of a shard that was killed before its first result.
-var ErrEmpty = errors.New("it holds no result")
+// errEmpty is in the error for the file of a shard that was killed before its first result.
+var errEmpty = errors.New("it holds no result")
 
 // Read reads a part, up to any line that a kill has cut short.
 func Read(path string) (*Part, error) {
@@ -114,7 +114,7 @@ func Read(path string) (*Part, error) {
 	isCut := func(err error) bool { return err == io.EOF || err == io.ErrUnexpectedEOF }
 	switch err := decoder.Decode(&part.Head); {
 	case isCut(err):
-		return nil, textfile.PathError(path, ErrEmpty)
+		return nil, textfile.PathError(path, errEmpty)
 	case part.Format > format:
 		return nil, textfile.Errorf(path, 1, "this part has format %d, and this concord reads format %d", part.Format, format)
 	case err != nil || part.Format != format || len(part.Command) == 0:

@@ -93,6 +93,15 @@ func group(name string, counts map[string]uint64) Group {
 	return g
 }
 
+// Plus returns the group with the counts of another of its name added.
+func (g Group) Plus(other Group) Group {
+	counts := maps.Clone(g.Counts)
+	for item, n := range other.Counts {
+		counts[item] += n
+	}
+	return group(g.Name, counts)
+}
+
 // Groups returns the counts by name. It leaves out what the target does not have.
 func (c *Coverage) Groups() []Group {
 	t := c.target
