@@ -116,7 +116,7 @@ func (p *Program) FormatCondition(hex bool) string {
 		return l.Value.append(text, asWritten, hex)
 	}
 	text := appendAll(make([]byte, 0, 128), p.Test.Quantifier.String(), " (")
-	return string(append(p.cond.append(text, Not, func(text []byte, atom *Prop) []byte {
+	return string(append(cmp.Or(p.cond, p.Test.Cond).append(text, Not, func(text []byte, atom *Prop) []byte {
 		if atom.Array {
 			text = append(text, atom.Left.Name...)
 		} else {

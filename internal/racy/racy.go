@@ -73,4 +73,7 @@ type Test struct {
 	Arch    litmus.Arch
 	Threads [][]Op
 	Scene   script.Scene
+	// Baseline keeps the test to the base architecture. Arm then has neither
+	// SWP nor LDAPR, so it gets exclusives and LDAR.
+	Baseline bool
 }

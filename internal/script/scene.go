@@ -1,5 +1,15 @@
 package script
 
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/concord-verify/concord/litmus"
+)
+
 // A Scene says how the runs of a test are set up. A test's file holds it as
 // metadata. The zero value leaves all to the device.
 type Scene struct {
@@ -23,3 +33,74 @@ const (
 	Kept                  // the caches stay as the last run left them
 	Flushed               // each core drops the lines that it used
 )
+
+var warmupNames = []string{Drawn: "drawn", Kept: "kept", Flushed: "flushed"}
+
+func (w Warmup) String() string { return warmupNames[w] }
+
+// MaxSkew is the greatest Skew.
+const MaxSkew = 1 << 20
+
+// IsZero reports whether the scene leaves all to the device.
+func (s Scene) IsZero() bool {
+	return s.Seed == 0 && s.Skew == 0 && s.Warmup == Drawn && len(s.Stores) == 0
+}
+
+// AppendMeta adds the lines that [SceneOf] reads.
+func (s Scene) AppendMeta(meta []litmus.Meta) []litmus.Meta {
+	add := func(key, value string) { meta = append(meta, litmus.Meta{Key: key, Value: value}) }
+	if s.Seed != 0 {
+		add("Seed", strconv.FormatUint(uint64(s.Seed), 10))
+	}
+	if s.Skew != 0 {
+		add("Skew", strconv.Itoa(s.Skew))
+	}
+	if s.Warmup != Drawn {
+		add("Warmup", s.Warmup.String())
+	}
+	if len(s.Stores) > 0 {
+		var text []byte
+		for _, n := range s.Stores {
+			text = strconv.AppendUint(append(text, ','), n, 10)
+		}
+		add("Stores", string(text[1:]))
+	}
+	return meta
+}
+
+// SceneOf reads a test's Seed=, Skew=, Warmup= and Stores= lines. Any error is
+// a [*litmus.Error].
+func SceneOf(t *litmus.Test) (s Scene, err error) {
+	fail := func(key, wanted, found string) {
+		err = &litmus.Error{File: t.File, Err: fmt.Errorf("in %s=, expected %s, found %+.48q", key, wanted, found)}
+	}
+	number := func(key, text string, most uint64) uint64 {
+		n, bad := strconv.ParseUint(strings.TrimSpace(text), 0, 64)
+		if bad != nil || n > most {
+			fail(key, fmt.Sprint("a number from 0 to ", most), text)
+		}
+		return n
+	}
+	if text, ok := t.Lookup("Seed"); ok {
+		s.Seed = uint32(number("Seed", text, math.MaxUint32))
+	}
+	if text, ok := t.Lookup("Skew"); ok {
+		s.Skew = int(number("Skew", text, MaxSkew))
+	}
+	if text, ok := t.Lookup("Warmup"); ok {
+		if i := slices.Index(warmupNames, strings.ToLower(text)); i >= 0 {
+			s.Warmup = Warmup(i)
+		} else {
+			fail("Warmup", "drawn, kept or flushed", text)
+		}
+	}
+	if text, ok := t.Lookup("Stores"); ok {
+		for item := range strings.SplitSeq(text, ",") {
+			s.Stores = append(s.Stores, number("Stores", item, math.MaxInt64))
+		}
+		if len(s.Stores) != len(t.Threads) {
+			fail("Stores", fmt.Sprintf("a number for each of the %d threads", len(t.Threads)), text)
+		}
+	}
+	return s, err
+}

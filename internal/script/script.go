@@ -24,7 +24,12 @@ type Script struct {
 	Steps []int
 	// Slots lists what a device must record of a run, in the order of Trace.
 	Slots []Slot
+	// Flushes lists the steps that evict a line, which the trace leaves out.
+	Flushes []Flush
 }
+
+// A Flush is a step of a thread that evicts the line of a cell.
+type Flush struct{ Thread, Step, Cell int }
 
 // A Cell is a variable, by its index into Program.Memory, or an element of one.
 type Cell struct{ Variable, Index int }
@@ -36,4 +41,6 @@ type Slot struct {
 	Op int
 	// Reg holds the value after the operation's step, unless that is a Final.
 	Reg uint8
+	// Lasts is set if the final state still holds the value.
+	Lasts bool
 }

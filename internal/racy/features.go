@@ -1,0 +1,68 @@
+package racy
+
+import (
+	"slices"
+
+	"github.com/concord-verify/concord/litmus"
+	"github.com/concord-verify/concord/trace"
+)
+
+// Features lists what an instruction set has, so that a generator need draw
+// nothing else. The lists are shared, and must not be changed.
+type Features struct {
+	Kinds []Kind
+	// Fences holds the weaker before the stronger, and ends with trace.Full.
+	Fences []trace.Orders
+	// Flags holds, for each kind that takes any, each set of them but the empty one.
+	Flags [Flush][]trace.Flags
+	// Dependencies leaves out Free. ByData needs an operation that writes.
+	Dependencies []Dependency
+}
+
+// FeaturesOf returns the features of an architecture, which are none if it has
+// no lowering. Baseline is as in a [Test].
+func FeaturesOf(arch litmus.Arch, baseline bool) Features {
+	const acquire, release = trace.Acquire, trace.Release
+	either := []trace.Flags{acquire, release, acquire | release}
+	switch {
+	case arch == litmus.X86_64:
+		return Features{
+			Kinds: []Kind{Load, Store, Swap, Flush, Fence, Delay}, Fences: x86Fences.orders(),
+			Dependencies: []Dependency{ByAddress, ByData},
+		}
+	case arch == litmus.RISCV:
+		// An ordered load or store is lowered to a plain one and a fence.
+		return Features{
+			Kinds: []Kind{Load, Store, Swap, Exclusive, Fence, Delay}, Fences: riscvFences.orders(),
+			Flags:        [Flush][]trace.Flags{Load: {acquire}, Store: {release}, Swap: either, Exclusive: either},
+			Dependencies: []Dependency{ByAddress, ByData, ByControl},
+		}
+	case arch != litmus.AArch64:
+		return Features{}
+	}
+	f := Features{
+		Kinds: []Kind{Load, Store, Exclusive, Flush, Fence, Delay}, Fences: armFences.orders(),
+		Flags:        [Flush][]trace.Flags{Load: {acquire}, Store: {release}, Exclusive: either},
+		Dependencies: []Dependency{ByAddress, ByData, ByControl, ByISB},
+	}
+	if !baseline {
+		f.Kinds, f.Flags[Load], f.Flags[Swap] = append(f.Kinds, Swap), append(f.Flags[Load], trace.AcquirePC), either
+	}
+	return f
+}
+
+// Has reports whether the instruction set has a kind of operation.
+func (f Features) Has(kind Kind) bool { return slices.Contains(f.Kinds, kind) }
+
+// A fenceList holds the fences of an instruction set, the weaker first.
+type fenceList []struct {
+	orders trace.Orders
+	text   string
+}
+
+func (l fenceList) orders() (list []trace.Orders) {
+	for _, f := range l {
+		list = append(list, f.orders)
+	}
+	return list
+}

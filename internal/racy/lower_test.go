@@ -1,0 +1,112 @@
+package racy_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"reflect"
+	"testing"
+
+	. "github.com/concord-verify/concord/internal/racy"
+	"github.com/concord-verify/concord/internal/script"
+	"github.com/concord-verify/concord/litmus"
+)
+
+var archs = []litmus.Arch{litmus.X86_64, litmus.AArch64, litmus.RISCV}
+
+func pick[T any](rng *rand.Rand, list []T) T { return list[rng.IntN(len(list))] }
+
+// draw returns a test of all that an architecture has, on addresses in some regions.
+func draw(rng *rand.Rand, arch litmus.Arch, threads, ops, variables, regions int) *Test {
+	t := &Test{Arch: arch, Threads: make([][]Op, threads), Baseline: rng.IntN(4) == 0}
+	f, addresses := FeaturesOf(arch, t.Baseline), make([]uint32, variables)
+	for i := range addresses {
+		addresses[i] = uint32(rng.IntN(regions)<<20 + 4*rng.IntN(RegionSize/4))
+	}
+	for i := range ops {
+		op := Op{Kind: Kind(rng.IntN(2))}
+		if rng.IntN(3) == 0 {
+			op.Kind = pick(rng, f.Kinds)
+		}
+		switch {
+		case op.Kind == Fence:
+			op.Orders = pick(rng, f.Fences)
+		case op.Kind == Delay:
+			op.Cycles = uint8(1 + rng.IntN(3))
+		default:
+			op.Address = pick(rng, addresses)
+		}
+		if op.Kind < Flush && len(f.Flags[op.Kind]) > 0 && rng.IntN(3) == 0 {
+			op.Flags = pick(rng, f.Flags[op.Kind])
+		}
+		if op.Kind < Flush && rng.IntN(2) == 0 {
+			op.Dependency = pick(rng, f.Dependencies)
+		}
+		t.Threads[i%threads] = append(t.Threads[i%threads], op)
+	}
+	return t
+}
+
+func scriptOf(t testing.TB, test *Test) *script.Script {
+	t.Helper()
+	p, err := test.Program()
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, err := script.Of(p)
+	if err != nil {
+		t.Fatalf("%v, in\n%s", err, p.Test)
+	}
+	return s
+}
+
+func reread(t testing.TB, test *litmus.Test) *litmus.Program {
+	t.Helper()
+	parsed, err := litmus.Parse("", []byte(test.String()))
+	if err != nil {
+		t.Fatalf("%v, in\n%s", err, test)
+	}
+	p, err := parsed.Resolve()
+	if err != nil {
+		t.Fatalf("%v, in\n%s", err, test)
+	}
+	return p
+}
+
+func TestTextGivesTheSameScript(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	for _, arch := range archs {
+		for i := range 200 {
+			ops := 1 + rng.IntN(120)
+			if i == 0 {
+				ops = MaxOps
+			}
+			test := draw(rng, arch, 1+rng.IntN(4), ops, 1+rng.IntN(60), 1+rng.IntN(MaxRegions))
+			if i%2 == 0 {
+				test.Scene = script.Scene{Seed: rng.Uint32(), Skew: rng.IntN(99), Warmup: script.Warmup(i % 3), Stores: make([]uint64, len(test.Threads))}
+			}
+			want := scriptOf(t, test)
+			p := reread(t, want.Program.Test)
+			got, err := script.Of(p)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if !reflect.DeepEqual(p.Memory, want.Program.Memory) || !reflect.DeepEqual(p.Registers, want.Program.Registers) {
+				t.Fatalf("the program differs from its text:\n%s", p.Test)
+			}
+			for id, thread := range p.Threads {
+				for j, step := range thread {
+					made := want.Program.Threads[id][j].Instr
+					if step.Instr.Form != made.Form || fmt.Sprint(step.Instr.Args) != fmt.Sprint(made.Args) {
+						t.Fatalf("%v %v is read back as %v %v", made.Form, made.Args, step.Instr.Form, step.Instr.Args)
+					}
+				}
+			}
+			if got.Program = want.Program; !reflect.DeepEqual(got, want) || !reflect.DeepEqual(got.Scene, test.Scene) {
+				t.Fatalf("the script differs from that of its text:\n%s", p.Test)
+			}
+			if i == 1 {
+				t.Log(scriptOf(t, draw(rng, arch, 2, 12, 3, 2)).Program.Test)
+			}
+		}
+	}
+}
