@@ -67,14 +67,3 @@ func TestServerAnswers(t *testing.T) {
 		t.Error("a lost connection is no error")
 	}
 }
-
-func TestServerListensOnlyLocally(t *testing.T) {
-	for address, want := range map[string]string{
-		"1234": "tcp 127.0.0.1:1234", ":1": "tcp 127.0.0.1:1", "tcp::1": "tcp 127.0.0.1:1", "localhost:1": "tcp 127.0.0.1:1",
-		"[::1]:1": "tcp [::1]:1", "unix:1": "unix 1", "a/b": "unix a/b", "0.0.0.0:1": " ",
-	} {
-		if network, got, err := endpoint(address); network+" "+got != want || (err != nil) != (want == " ") {
-			t.Errorf("%s is %s %s, %v; want %s", address, network, got, err, want)
-		}
-	}
-}

@@ -2,16 +2,10 @@
 package outfile
 
 import (
-	"archive/tar"
-	"bufio"
-	"compress/gzip"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
-	"time"
 
 	"github.com/concord-verify/concord/internal/textfile"
 )
@@ -52,60 +46,3 @@ func (d *Draft) blame(err error) error {
 	}
 	return textfile.PathError(d.path, err)
 }
-
-// IsArchive reports whether a path ends in .tar, .tgz or .tar.gz.
-func IsArchive(path string) bool { return isZipped(path) || hasSuffix(path, ".tar") }
-
-func isZipped(path string) bool { return hasSuffix(path, ".tgz") || hasSuffix(path, ".tar.gz") }
-
-func hasSuffix(path, suffix string) bool { return strings.HasSuffix(strings.ToLower(path), suffix) }
-
-// An Archive is a tar file with no folder around its files.
-type Archive struct {
-	draft  *Draft
-	tar    *tar.Writer
-	made   time.Time
-	finals []func() error // that empty the layers of writers, outermost first
-}
-
-// NewArchive starts an archive, which is compressed if its path says so.
-func NewArchive(path string) (*Archive, error) {
-	draft, err := NewDraft(path)
-	if err != nil {
-		return nil, err
-	}
-	buffered := bufio.NewWriterSize(draft, 64<<10)
-	// The time is truncated, as make complains of one in the future.
-	a := &Archive{draft: draft, made: time.Now().Truncate(time.Second), finals: []func() error{buffered.Flush}}
-	var to io.Writer = buffered
-	if isZipped(path) {
-		zipper := gzip.NewWriter(buffered)
-		to, a.finals = zipper, []func() error{zipper.Close, buffered.Flush}
-	}
-	a.tar = tar.NewWriter(to)
-	return a, nil
-}
-
-// Add adds a file.
-func (a *Archive) Add(name, text string, mode fs.FileMode) error {
-	err := a.tar.WriteHeader(&tar.Header{Name: name, Size: int64(len(text)), Mode: int64(mode), ModTime: a.made})
-	if err == nil {
-		_, err = io.WriteString(a.tar, text)
-	}
-	return a.draft.blame(err)
-}
-
-// Finish puts the archive at its path.
-func (a *Archive) Finish() error {
-	err := a.tar.Close()
-	for i := 0; i < len(a.finals) && err == nil; i++ {
-		err = a.finals[i]()
-	}
-	if err != nil {
-		return a.draft.blame(err)
-	}
-	return a.draft.Commit(0o644)
-}
-
-// Discard removes the archive, unless it was finished.
-func (a *Archive) Discard() { a.draft.Discard() }
