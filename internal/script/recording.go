@@ -23,6 +23,8 @@ type Traits struct {
 	Span uint32
 	// Slow is set if cycles are the cost, as on any simulator. It then counts them.
 	Slow bool
+	// Pace is about how many operations a Slow one runs in a second. 0 stands for 10,000.
+	Pace int
 	// Exact is set if the same trial always gives the same recording.
 	Exact bool
 }
@@ -46,6 +48,9 @@ type Recording struct {
 	// count at the end of each run, or is nil.
 	Cycles uint64
 	Ends   []uint64
+	// Busy is the part of Cycles in which some thread was in the test, if the
+	// device was asked to time that.
+	Busy uint64
 	// Coverage holds the trial's count for each of the first counters.
 	Coverage []uint64
 	// Fault, unless it is nil, has ended the run after those that finished.

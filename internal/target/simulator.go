@@ -7,8 +7,10 @@ import (
 
 	"github.com/concord-verify/concord/internal/harness"
 	"github.com/concord-verify/concord/internal/isa"
+	"github.com/concord-verify/concord/internal/script"
 	"github.com/concord-verify/concord/internal/search"
 	"github.com/concord-verify/concord/internal/target/sim"
+	"github.com/concord-verify/concord/internal/uarch/uop"
 	"github.com/concord-verify/concord/litmus"
 )
 
@@ -52,6 +54,10 @@ func (s *simulator) Prepare(program *litmus.Program) (*Test, error) {
 		return &Result{Result: result, Inside: report}, err
 	}
 	return &Test{Description{program, listing(program), s.name, s.caveats, setting}, test.CanShow, run}, nil
+}
+
+func (s *simulator) Recorder(arch litmus.Arch) (script.Device, error) {
+	return s.device, uop.CheckArch(arch)
 }
 
 // listing returns the steps of each thread, which the simulator runs as written.

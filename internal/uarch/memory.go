@@ -111,3 +111,18 @@ func (m *Machine) Touch(how Touch, core, variable int) error {
 	}
 	return m.settle()
 }
+
+// FlushAll makes all cores at once flush the test's lines that they hold,
+// between two runs. An error is a [*Failure].
+func (m *Machine) FlushAll() error {
+	for _, v := range m.variables[:len(m.program.Memory)] {
+		for _, l := range v.lines {
+			for core := range m.cores {
+				if e := &l.entries[core]; e.is(protocol.Resident) {
+					m.fire(e, protocol.Flush)
+				}
+			}
+		}
+	}
+	return m.settle()
+}

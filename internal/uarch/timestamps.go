@@ -74,6 +74,12 @@ func (m *Machine) Age(core, left int) {
 	c.writes = max(c.writes, all-min(all, uint32(left)))
 }
 
+// Count sets the timestamp of a core that has yet to run, as so many writes to
+// lines of its own would have.
+func (m *Machine) Count(core int, writes uint64) {
+	m.l1s[core].clock.writes = uint32(writes % uint64(m.config.epochWrites()))
+}
+
 // currentStamp returns the stamp to send with an entry's data. Entries keep
 // no epoch: a time that the writer has not reached must be from an earlier one.
 // An L1 vouches only for its own writes, and not for a line that it has

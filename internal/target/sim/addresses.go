@@ -7,44 +7,28 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"slices"
-	"strconv"
-	"strings"
 
+	"github.com/concord-verify/concord/internal/script"
 	"github.com/concord-verify/concord/internal/uarch"
+	"github.com/concord-verify/concord/litmus"
 )
 
 // freeMemory is above the addresses that a test may give, and below those
 // that chance gives.
-const freeMemory = 1 << 40
+const freeMemory = 2 * script.AddressLimit
 
-// readAddresses reads a line such as Addresses=x=0x40,y=0x2040.
-func (t *Test) readAddresses() error {
-	text, _ := t.Test.Lookup("Addresses")
-	t.fixed = map[int]uint64{}
-	for item := range strings.SplitSeq(text, ",") {
-		if item = strings.TrimSpace(item); item == "" {
-			continue
-		}
-		name, number, _ := strings.Cut(item, "=")
-		name = strings.TrimSpace(name)
-		address, err := strconv.ParseUint(strings.TrimSpace(number), 0, 64)
-		v := t.Variable(name)
-		switch _, twice := t.fixed[v]; {
-		case err != nil || address >= freeMemory/2:
-			return fmt.Errorf("in Addresses=, expected a variable, = and an address below %#x, found %+.48q", uint64(freeMemory/2), item)
-		case v == len(t.Memory) || t.Memory[v].Name != name:
-			return fmt.Errorf("in Addresses=, the test has no variable %+.48q", name)
-		case twice:
-			return fmt.Errorf("in Addresses=, %s has two addresses", name)
-		case address%uint64(t.cellSize(v)) != 0:
-			return fmt.Errorf("in Addresses=, that of %s must be a multiple of %d", name, t.cellSize(v))
-		}
-		t.fixed[v] = address
+// checkAddresses looks again at the variables that the test's accesses make wider than their types.
+func (t *Test) checkAddresses() error {
+	if slices.EqualFunc(t.Sizes, t.Memory, func(size int, v litmus.Variable) bool { return size == v.Size() }) {
+		return nil
 	}
-	order := slices.SortedFunc(maps.Keys(t.fixed), func(a, b int) int { return cmp.Or(cmp.Compare(t.fixed[a], t.fixed[b]), a-b) })
-	for i := 1; i < len(order); i++ {
-		if a, b := order[i-1], order[i]; t.fixed[a]+uint64(t.Sizes[a]) > t.fixed[b] {
-			return fmt.Errorf("in Addresses=, %s overlaps %s", t.Memory[a].Name, t.Memory[b].Name)
+	order := slices.SortedFunc(maps.Keys(t.fixed), func(a, b int) int { return cmp.Compare(t.fixed[a], t.fixed[b]) })
+	for i, v := range order {
+		if t.fixed[v]%uint64(t.cellSize(v)) != 0 {
+			return fmt.Errorf("in Addresses=, that of %s must be a multiple of %d", t.Memory[v].Name, t.cellSize(v))
+		}
+		if i+1 < len(order) && t.fixed[v]+uint64(t.Sizes[v]) > t.fixed[order[i+1]] {
+			return fmt.Errorf("in Addresses=, %s overlaps %s", t.Memory[v].Name, t.Memory[order[i+1]].Name)
 		}
 	}
 	return nil

@@ -1,8 +1,10 @@
 package sim
 
 import (
+	"cmp"
 	"math/rand/v2"
 
+	"github.com/concord-verify/concord/internal/script"
 	"github.com/concord-verify/concord/internal/uarch"
 )
 
@@ -28,16 +30,25 @@ type leg struct {
 }
 
 func (t *Test) newLeg(index int) *leg {
-	random := rand.New(rand.NewPCG(uint64(t.config.Seed), uint64(index)))
+	seed := t.config.Seed
+	if index == 0 {
+		seed = cmp.Or(t.scene.Seed, seed)
+	}
+	random := rand.New(rand.NewPCG(uint64(seed), uint64(index)))
 	return &leg{Test: t, machine: uarch.New(t.design, t.Machine, random.Uint64()), random: random, delays: make([]uarch.Delay, len(t.Code))}
 }
 
 // run sets a scene and runs the test in it. A failure in the warm-up gives
 // an empty execution.
 func (l *leg) run() (*uarch.Execution, error) {
-	if l.runs%placementRuns == 0 {
+	if l.runs == 0 || l.scene.Warmup == script.Drawn && l.runs%placementRuns == 0 {
 		l.addresses, l.cores = l.place(l.random), l.random.Perm(l.Machine.Cores)
 		l.machine.Load(l.Program, l.addresses, l.cores)
+	}
+	if l.runs == 0 {
+		for thread, stores := range l.scene.Stores[:min(len(l.scene.Stores), len(l.Code))] {
+			l.machine.Count(l.cores[thread], stores)
+		}
 	}
 	l.runs++
 	if err := l.warmUp(); err != nil {
@@ -48,16 +59,18 @@ func (l *leg) run() (*uarch.Execution, error) {
 }
 
 // drawDelays starts the threads together in some runs, and many misses apart
-// in others. It interrupts some threads, and holds up the stores of some.
+// in others, unless the test gives its skew. In a drawn scene it also
+// interrupts some threads, and holds up the stores of some.
 func (l *leg) drawDelays() {
 	miss := l.Machine.MemoryLatency + l.Machine.L2Latency + 8*l.Machine.HopLatency
-	spread := 1 + miss<<l.random.IntN(9)/16
+	spread := 1 + cmp.Or(l.scene.Skew, miss<<l.random.IntN(9)/16)
+	isDrawn := l.scene.Warmup == script.Drawn
 	for thread := range l.Code {
 		d := uarch.Delay{Start: l.random.IntN(spread)}
-		if l.random.IntN(4) == 0 {
+		if isDrawn && l.random.IntN(4) == 0 {
 			d.Drag = l.random.IntN(2 * spread)
 		}
-		if ops := len(l.Code[thread].Ops); ops > 1 && l.random.IntN(4) == 0 {
+		if ops := len(l.Code[thread].Ops); isDrawn && ops > 1 && l.random.IntN(4) == 0 {
 			d.Pause, d.At = l.random.IntN(spread), 1+l.random.IntN(ops-1)
 		}
 		l.delays[thread] = d
@@ -69,10 +82,20 @@ var touches = [...]uarch.Touch{
 	uarch.Fetch, uarch.Fetch, uarch.Fetch, uarch.Fetch, uarch.FetchToWrite, uarch.FetchToWrite, uarch.Flush, uarch.Evict,
 }
 
-// warmUp moves lines between the caches, mostly of the test's own cores. Now
+func (l *leg) warmUp() error {
+	switch l.scene.Warmup {
+	case script.Drawn:
+		return l.stir()
+	case script.Flushed:
+		return l.machine.FlushAll()
+	}
+	return nil
+}
+
+// stir moves lines between the caches, mostly of the test's own cores. Now
 // and then it takes a timestamp to just before its wrap, which a test would
 // otherwise have to run for a long time to see.
-func (l *leg) warmUp() error {
+func (l *leg) stir() error {
 	if l.random.IntN(16) == 0 {
 		l.machine.Age(l.cores[l.random.IntN(len(l.Code))], l.random.IntN(16))
 	}

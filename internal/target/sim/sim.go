@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/concord-verify/concord/internal/harness"
+	"github.com/concord-verify/concord/internal/script"
 	"github.com/concord-verify/concord/internal/uarch"
 	"github.com/concord-verify/concord/internal/uarch/protocol"
 	"github.com/concord-verify/concord/internal/uarch/uop"
@@ -35,35 +36,58 @@ type Device struct {
 // config it heeds the number of runs, the budget, Until and the seed.
 func Open(design string, options Options, config harness.Config) (*Device, error) {
 	d, err := protocol.Open(design)
-	return &Device{d, options, config}, err
+	return New(d, options, config), err
+}
+
+// New returns a device of any design, which it only reads.
+func New(design *protocol.Design, options Options, config harness.Config) *Device {
+	return &Device{design, options, config}
+}
+
+// machine returns the sizes of the chip. It has more cores than by default if a test has more threads.
+func (d *Device) machine(threads int) uarch.Config {
+	c := uarch.DefaultConfig()
+	c.Cores = min(max(c.Cores, threads), uarch.MaxCores)
+	for _, p := range uarch.Parameters {
+		if value, given := d.options.Parameters[p.Name]; given {
+			*p.Field(&c) = value
+		}
+	}
+	return c
 }
 
 // A Test is a program that is ready to run on a device.
 type Test struct {
 	*uop.Program
 	*Device
-	// Machine has more cores than by default if the test has more threads.
 	Machine uarch.Config
+	scene   script.Scene
 	fixed   map[int]uint64 // the addresses that the test gives, by variable
 }
 
 // Prepare readies a test. Any error is a [*litmus.Error].
 func (d *Device) Prepare(program *litmus.Program) (*Test, error) {
+	scene, err := script.SceneOf(program.Test)
+	if err != nil {
+		return nil, err
+	}
+	fixed, err := script.Addresses(program)
+	if err != nil {
+		return nil, err
+	}
+	return d.prepare(program, scene, fixed)
+}
+
+func (d *Device) prepare(program *litmus.Program, scene script.Scene, fixed map[int]uint64) (*Test, error) {
 	code, err := uop.Compile(program)
 	if err != nil {
 		return nil, err
 	}
-	t := &Test{Program: code, Device: d, Machine: uarch.DefaultConfig()}
-	t.Machine.Cores = min(max(t.Machine.Cores, len(code.Code)), uarch.MaxCores)
-	for _, p := range uarch.Parameters {
-		if value, given := d.options.Parameters[p.Name]; given {
-			*p.Field(&t.Machine) = value
-		}
-	}
+	t := &Test{code, d, d.machine(len(code.Code)), scene, fixed}
 	if len(code.Code) > t.Machine.Cores {
 		err = fmt.Errorf("it has more threads than the simulator's %d cores", t.Machine.Cores)
 	}
-	if err = cmp.Or(err, t.readAddresses()); err != nil {
+	if err = cmp.Or(err, t.checkAddresses()); err != nil {
 		return nil, &litmus.Error{File: program.Test.File, Err: err}
 	}
 	return t, nil

@@ -34,9 +34,17 @@ func Compile(test *litmus.Program) (*Program, error) {
 	return p, nil
 }
 
-func (p *Program) initialise() (err error) {
-	if arch := p.Test.Arch; arch != litmus.X86 && arch != litmus.X86_64 {
+// CheckArch says why the tests of an architecture cannot be compiled, if they cannot.
+func CheckArch(arch litmus.Arch) error {
+	if arch != litmus.X86 && arch != litmus.X86_64 {
 		return fmt.Errorf("the simulator's cores are x86, so it cannot run %s tests", arch)
+	}
+	return nil
+}
+
+func (p *Program) initialise() (err error) {
+	if err := CheckArch(p.Test.Arch); err != nil {
+		return err
 	}
 	for _, key := range []string{"MemoryType", "MT"} {
 		if value, ok := p.Test.Lookup(key); ok {
