@@ -93,8 +93,11 @@ func (f *armForms) address(w *writer, op Op, isPlain bool) isa.Operand {
 	to := w.place(op.Address)
 	at := isa.At(w.base(to.variable), 0)
 	if op.Dependency == ByAddress {
-		index := isa.R(w.index, 4)
-		w.emit(f.xor, index, isa.R(w.last, 4), isa.R(w.last, 4))
+		index := isa.R(w.last, 4)
+		if !w.isZero {
+			w.emit(f.xor, isa.R(w.index, 4), index, index)
+			index.Reg.Num = w.index
+		}
 		if isPlain && to.offset == 0 {
 			at.Index, at.Mod = index.Reg, isa.SXTW
 			return at

@@ -27,7 +27,7 @@ func FeaturesOf(arch litmus.Arch, baseline bool) Features {
 	switch {
 	case arch == litmus.X86_64:
 		return Features{
-			Kinds: []Kind{Load, Store, Swap, Flush, Fence, Delay}, Fences: x86Fences.orders(),
+			Kinds: []Kind{Load, Store, Swap, Flush, Fence, Delay}, Fences: []trace.Orders{trace.Full}, // the others add nothing to TSO
 			Dependencies: []Dependency{ByAddress, ByData},
 		}
 	case arch == litmus.RISCV:

@@ -26,10 +26,10 @@ type layout struct {
 	addresses []uint64
 }
 
-// A region holds a bit for each cell that is used.
+// A region holds a bit for each cell that is used, and for each that is written.
 type region struct {
-	start uint32
-	used  [regionCells / 64]uint64
+	start         uint32
+	used, written [regionCells / 64]uint64
 	// before holds, for each word of used, how many cells of the test lie lower.
 	before    [regionCells / 64]int32
 	low, high uint32 // the first and the last address
@@ -42,7 +42,7 @@ type place struct {
 }
 
 // add notes an address.
-func (l *layout) add(address uint32) error {
+func (l *layout) add(address uint32, isWritten bool) error {
 	if address >= MaxAddress || address%cellSize != 0 {
 		return fmt.Errorf("the address %#x is not a multiple of %d below %#x", address, cellSize, MaxAddress)
 	}
@@ -52,7 +52,9 @@ func (l *layout) add(address uint32) error {
 		*number = uint16(len(l.regions))
 	}
 	r, cell := &l.regions[*number-1], address%RegionSize/cellSize
-	r.used[cell/64] |= 1 << (cell % 64)
+	if r.used[cell/64] |= 1 << (cell % 64); isWritten {
+		r.written[cell/64] |= 1 << (cell % 64)
+	}
 	r.low, r.high = min(r.low, address), max(r.high, address)
 	return nil
 }
@@ -69,6 +71,11 @@ func (l *layout) number() (cells int) {
 		}
 	}
 	return cells
+}
+
+func (l *layout) isWritten(address uint32) bool {
+	cell := address % RegionSize / cellSize
+	return l.regions[l.numbers[address/RegionSize]-1].written[cell/64]>>(cell%64)&1 != 0
 }
 
 func (l *layout) place(address uint32) place {

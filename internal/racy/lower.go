@@ -14,7 +14,7 @@ import (
 
 // A machine writes the code of one instruction set.
 type machine struct {
-	// registers lists those that a test may use. At least four are left over.
+	// registers lists those that a test may use. The harness has the rest.
 	registers []uint8
 	// named is set if instructions can name variables.
 	named  bool
@@ -107,6 +107,8 @@ type writer struct {
 	// Two spare registers: for the value of a store, and for an address.
 	data, index uint8
 	last        uint8 // holds what was last read, or is isa.NoReg
+	// isZero is set if that was never written, so an address can add it as it is.
+	isZero bool
 }
 
 // A base is a register that starts as the address of a variable.
@@ -126,7 +128,7 @@ func (w *writer) layOut(t *Test) error {
 			} else if !w.isLowered(op) {
 				continue
 			}
-			if err := w.add(op.Address); err != nil {
+			if err := w.add(op.Address, op.Writes()); err != nil {
 				return err
 			}
 		}
@@ -184,7 +186,7 @@ func (w *writer) base(variable int) uint8 {
 // allocate shares out the registers of a thread, and returns about how many
 // steps it takes.
 func (w *writer) allocate(id int, ops []Op) (steps int, err error) {
-	const namedBases = 3 // any more are computed
+	const namedBases = 5 // any more are computed
 	if w.named {
 		w.findBases(ops, namedBases)
 	} else if !w.findBases(ops, MaxRegions) {
@@ -196,7 +198,7 @@ func (w *writer) allocate(id int, ops []Op) (steps int, err error) {
 		if op.Reads() {
 			results++
 		}
-		if op.Kind == Exclusive || op.Kind == Swap && w.baseline {
+		if op.Kind == Exclusive || op.Kind == Swap && w.baseline && w.test.Arch == litmus.AArch64 {
 			results++
 		}
 		if op.Kind > Store || op.Dependency != Free || op.Flags != 0 {
@@ -231,7 +233,9 @@ func (w *writer) thread(id int, ops []Op) error {
 			if w.last == isa.NoReg || op.Kind == Flush || op.Dependency == ByData && !op.Writes() {
 				op.Dependency = Free
 			}
-			w.access(w, op)
+			if w.access(w, op); op.Reads() {
+				w.isZero = !w.isWritten(op.Address)
+			}
 		}
 	}
 	return nil

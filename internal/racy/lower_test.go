@@ -3,6 +3,7 @@ package racy_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"path/filepath"
 	"reflect"
 	"testing"
 
@@ -104,9 +105,52 @@ func TestTextGivesTheSameScript(t *testing.T) {
 			if got.Program = want.Program; !reflect.DeepEqual(got, want) || !reflect.DeepEqual(got.Scene, test.Scene) {
 				t.Fatalf("the script differs from that of its text:\n%s", p.Test)
 			}
-			if i == 1 {
-				t.Log(scriptOf(t, draw(rng, arch, 2, 12, 3, 2)).Program.Test)
+		}
+	}
+}
+
+func TestLiftUndoesLowering(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	for _, arch := range archs {
+		for range 300 {
+			s := scriptOf(t, draw(rng, arch, 1+rng.IntN(4), 1+rng.IntN(100), 1+rng.IntN(60), 1+rng.IntN(MaxRegions)))
+			lifted, err := Lift(s)
+			if err != nil {
+				t.Fatal(err)
 			}
+			// RISC-V's fence for a release may change places with the code of a value.
+			again := scriptOf(t, lifted)
+			if got, want := again.Program.Test.String(), s.Program.Test.String(); got != want && arch != litmus.RISCV {
+				t.Fatalf("got\n%s\nwant\n%s", got, want)
+			}
+			if !reflect.DeepEqual(again.Trace.Ops, s.Trace.Ops) || len(again.Trace.Deps) != len(s.Trace.Deps) || !reflect.DeepEqual(again.Addresses, s.Addresses) {
+				t.Fatalf("got\n%s\nwant\n%s", again.Program.Test, s.Program.Test)
+			}
+		}
+	}
+}
+
+func TestLiftsTheExamplesOfBugs(t *testing.T) {
+	files, _ := filepath.Glob("../../examples/bugs/*.litmus")
+	if len(files) == 0 {
+		t.Fatal("there are no examples")
+	}
+	for _, file := range files {
+		test, err := litmus.ParseFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		s, err := script.Of(reread(t, test))
+		if err != nil {
+			t.Fatalf("%s: %v", file, err)
+		}
+		lifted, err := Lift(s)
+		if err != nil {
+			t.Fatal(err)
+		}
+		again := scriptOf(t, lifted)
+		if len(again.Trace.Ops) != len(s.Trace.Ops) || len(again.Flushes) != len(s.Flushes) || !reflect.DeepEqual(again.Trace.Deps, s.Trace.Deps) {
+			t.Errorf("%s became\n%s", file, again.Program.Test)
 		}
 	}
 }

@@ -98,8 +98,12 @@ func (f *riscvForms) address(w *writer, op Op) isa.Operand {
 	to, index := w.place(op.Address), riscv.X(w.index)
 	base := w.base(to.variable)
 	if op.Dependency == ByAddress {
-		w.emit(f.xor, index, riscv.X(w.last), riscv.X(w.last))
-		w.emit(f.add, index, riscv.X(base), index)
+		zero := riscv.X(w.last)
+		if !w.isZero {
+			w.emit(f.xor, index, zero, zero)
+			zero = index
+		}
+		w.emit(f.add, index, riscv.X(base), zero)
 		base = w.index
 	}
 	if op.Kind <= Store || to.offset == 0 {

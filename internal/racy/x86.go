@@ -21,7 +21,7 @@ var x86Machine = sync.OnceValue(func() *machine {
 		address: form("leaq (x),%rax"), exchange: form("xchgl (x),%eax"), flush: form("clflush (x)"),
 	}
 	m := newMachine(litmus.X86_64, "nop", x86Fences)
-	m.registers = []uint8{x86.AX, x86.BX, x86.CX, x86.DX, x86.SI, x86.DI, x86.R8, x86.R9, x86.R10, x86.R11}
+	m.registers = []uint8{x86.AX, x86.BX, x86.CX, x86.DX, x86.SI, x86.DI, x86.R8, x86.R9, x86.R10, x86.R11, x86.R12, x86.R13}
 	m.named, m.access = true, f.access
 	return m
 })
@@ -30,7 +30,9 @@ func (f *x86Forms) access(w *writer, op Op) {
 	variable := w.place(op.Address).variable
 	at := isa.Operand{Kind: isa.Memory, Name: w.memory[variable].Name}
 	data, index := isa.R(w.data, 4), isa.R(w.index, 4)
-	if op.Dependency == ByAddress || op.Dependency == ByData {
+	if op.Dependency == ByAddress && op.Kind <= Store && w.isZero {
+		index = isa.R(w.last, 4)
+	} else if op.Dependency == ByAddress || op.Dependency == ByData {
 		// A processor knows that a register xored with itself is 0, and would not wait.
 		w.emit(f.move, isa.R(w.last, 4), index)
 		w.emit(f.xor, isa.R(w.last, 4), index)
@@ -42,7 +44,7 @@ func (f *x86Forms) access(w *writer, op Op) {
 			w.emit(f.address, at, isa.R(base, 8))
 		}
 		at = isa.At(base, 0)
-		at.Index, at.Amount = isa.R(w.index, 8).Reg, 1
+		at.Index, at.Amount = isa.R(index.Reg.Num, 8).Reg, 1
 	}
 	switch {
 	case op.Kind == Flush:

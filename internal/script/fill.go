@@ -3,7 +3,6 @@ package script
 import (
 	"slices"
 
-	"github.com/concord-verify/concord/litmus"
 	"github.com/concord-verify/concord/trace"
 )
 
@@ -68,34 +67,4 @@ func leaveOut(t *trace.Trace, gone []int32) {
 		}
 	}
 	t.Ops, t.Deps = ops, deps
-}
-
-// location returns where the final state holds a slot's value, if it lasts.
-func (s *Script) location(slot Slot) litmus.Location {
-	op := s.Trace.Ops[slot.Op]
-	if op.Kind != trace.Final {
-		return litmus.Location{Kind: litmus.Register, Thread: int(op.Thread), Reg: slot.Reg}
-	}
-	cell := s.Cells[op.Addr]
-	if v := s.Program.Memory[cell.Variable]; v.IsArray {
-		return litmus.Location{Kind: litmus.Element, Name: v.Name, Index: cell.Index}
-	}
-	return litmus.Location{Kind: litmus.Memory, Name: s.Program.Memory[cell.Variable].Name}
-}
-
-// Exists returns a copy of the test whose condition is that a run ends as one
-// with these values did. It names each slot that lasts.
-func (s *Script) Exists(values []uint32) *litmus.Test {
-	t := *s.Program.Test
-	t.Quantifier, t.Cond, t.Filter, t.Locations = litmus.Exists, &litmus.Prop{Op: litmus.And}, nil, nil
-	for i, slot := range s.Slots {
-		if slot.Lasts {
-			value := litmus.Literal{Value: litmus.Value{Int: int64(int32(values[i]))}}
-			t.Cond.Args = append(t.Cond.Args, &litmus.Prop{Op: litmus.Equals, Left: litmus.Ref{Location: s.location(slot)}, Values: []litmus.Literal{value}})
-		}
-	}
-	if len(t.Cond.Args) == 1 {
-		t.Cond = t.Cond.Args[0]
-	}
-	return &t
 }

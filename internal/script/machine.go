@@ -49,6 +49,9 @@ func (r *reader) SetReg(reg sem.Reg, v sem.Value) {
 	if reg == r.zero {
 		return
 	}
+	if held := r.holds[reg]; held != 0 {
+		r.Slots[held-1].Lasts, r.Slots[held-1].Until, r.holds[reg] = false, int32(r.step), 0
+	}
 	if r.registers[reg] = r.values[v]; reg < sem.Negative && r.values[v].isResultOf(r.first) {
 		r.holder = reg
 	}

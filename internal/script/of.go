@@ -34,6 +34,11 @@ func Of(p *litmus.Program) (*Script, error) {
 	for id := 0; id < len(p.Threads) && r.err == nil; id++ {
 		r.readThread(id)
 	}
+	for _, t := range r.trusting {
+		if r.thread, r.code, r.step = t.thread, p.Threads[t.thread], t.step; r.greatest[s.Trace.Ops[t.load].Addr] != 0 {
+			r.unfit(varyingAddress)
+		}
+	}
 	if r.err != nil {
 		return nil, r.err
 	}
@@ -56,11 +61,13 @@ type reader struct {
 	cells     []int32  // an index into Cells plus 1, or 0
 	greatest  []uint32 // by index into Cells: of the values stored
 	stored    map[[2]uint32]bool
+	trusting  []trust
 	zero      sem.Reg // the register that ignores writes
 
 	thread    int
 	code      litmus.Thread
 	registers [sem.Regs]value
+	holds     [sem.Regs]int // the slot whose value is still there, plus 1
 	table     sourceTable
 	branches  []int32 // the sources of those since the last operation
 	reserved  int     // the cell of the last load-exclusive, or -1
@@ -70,6 +77,12 @@ type reader struct {
 	values []value
 	holder sem.Reg // of that operation's result
 }
+
+// A trust is a step whose address is right if a load reads 0, as it must if
+// nothing is stored there.
+type trust struct{ thread, step, load int }
+
+const varyingAddress = "has an address that is not the same variable in every run"
 
 func newReader(s *Script) *reader {
 	p := s.Program
@@ -124,7 +137,7 @@ func (r *reader) readThread(id int) {
 			r.registers[reg] = value{kind: unknown}
 		}
 	}
-	firstSlot, m := len(r.Slots), sem.M{Machine: r}
+	m := sem.M{Machine: r}
 	for r.step = 0; r.step < len(r.code) && r.err == nil; r.step++ {
 		in := &r.code[r.step].Instr
 		if in.Form == nil {
@@ -137,10 +150,7 @@ func (r *reader) readThread(id int) {
 			r.addFlush(in)
 		}
 	}
-	for i := firstSlot; i < len(r.Slots); i++ {
-		slot := &r.Slots[i]
-		slot.Lasts = r.registers[slot.Reg].isResultOf(slot.Op)
-	}
+	clear(r.holds[:])
 }
 
 func (v value) isResultOf(op int) bool { return int(v.of) == op && (v.isRead() || v.kind == status) }
@@ -152,7 +162,8 @@ func (r *reader) addSlot() {
 	case r.holder == sem.Regs || !r.registers[r.holder].isResultOf(r.first):
 		r.unfit("leaves its result in no register")
 	default:
-		r.Slots = append(r.Slots, Slot{Op: r.first, Reg: uint8(r.holder)})
+		r.Slots = append(r.Slots, Slot{Op: r.first, Reg: uint8(r.holder), Lasts: true, Until: int32(len(r.code))})
+		r.holds[r.holder] = len(r.Slots)
 	}
 }
 
@@ -175,8 +186,11 @@ func (r *reader) addFlush(in *isa.Instr) {
 // cell returns the index in Cells of an address.
 func (r *reader) cell(at value) int {
 	if at.kind != address {
-		r.unfit("has an address that is not the same variable in every run")
+		r.unfit(varyingAddress)
 		return 0
+	}
+	if at.plus != 0 {
+		r.trusting = append(r.trusting, trust{r.thread, r.step, int(at.plus - 1)})
 	}
 	v, index := &r.Program.Memory[at.of], at.n/cellSize
 	if v.Type.Size != cellSize || at.n%cellSize != 0 || index < 0 || index >= int64(len(v.Init)) {

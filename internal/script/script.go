@@ -43,4 +43,6 @@ type Slot struct {
 	Reg uint8
 	// Lasts is set if the final state still holds the value.
 	Lasts bool
+	// Until is the next step of the thread that sets Reg, or else its length.
+	Until int32
 }

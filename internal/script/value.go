@@ -10,6 +10,7 @@ import (
 type value struct {
 	n    int64 // a number, or an offset
 	of   int32 // a variable, or an operation
+	plus int32 // of an address: a load, plus 1, whose value is added to it
 	from sources
 	kind valueKind
 }
@@ -21,6 +22,7 @@ const (
 	address              // n bytes into a variable
 	read                 // what an operation read, extended with zeros
 	signedRead           // the same, extended with its sign
+	multiple             // the same, times some number
 	status               // 0 if an operation, a store-exclusive, stored
 	claim                // 1 if the store-exclusive of this step may store
 	nextStep             // the address of the next instruction
@@ -42,15 +44,19 @@ func apply(op sem.Op, a, b value) value {
 	case a.kind == address && b.kind == number && (op == sem.Add || op == sem.Sub):
 		a.n = op.Eval(a.n, b.n)
 		return a
-	case a.kind == number && b.kind == address && op == sem.Add:
-		b.n += a.n
-		return b
+	case b.kind == address && a.kind != address && op == sem.Add:
+		return apply(op, b, a)
+	case a.kind == address && a.plus == 0 && (b.isRead() || b.kind == multiple) && op == sem.Add:
+		a.plus = b.of + 1
+		return a
 	case (op == sem.ZeroExtend || op == sem.SignExtend) && b.n == cellSize:
 		return extend(op, a)
 	case (op == sem.Xor || op == sem.Sub) && a.isRead() && a.kind == b.kind && a.of == b.of,
 		(op == sem.Xor || op == sem.Sub) && a.kind == status && b.kind == status && a.of == b.of,
 		(op == sem.And || op == sem.Mul) && (a.isZero() || b.isZero()):
 		return value{}
+	case a.isRead() && b.kind == number && (op == sem.Mul || op == sem.ShiftLeft):
+		return value{kind: multiple, of: a.of}
 	case op == sem.Equal && a.kind == claim && b.isZero():
 		return value{kind: status, of: a.of}
 	}
