@@ -31,13 +31,20 @@ type Edge struct {
 }
 
 // colours are told apart with any kind of colour vision.
-var colours = map[string]string{"po": "#555555", "rf": "#d55e00", "co": "#0072b2", "ca": "#0072b2", "fr": "#b8860b"}
+var colours = map[string]string{"po": "#555555", "rf": "#d55e00", "co": "#0072b2", "ca": "#0072b2", "fr": "#b8860b", "other": "#009e73"}
 
-func (e Edge) colour() string {
-	if colour, ok := colours[e.Name]; ok {
-		return colour
+// family returns the edge's key in colours.
+func (e Edge) family() string {
+	if _, ok := colours[e.Name]; ok {
+		return e.Name
 	}
-	return "#009e73"
+	return "other"
+}
+
+func (e Edge) colour() string { return colours[e.family()] }
+
+func (g *Graph) onBoldEdge(node int) bool {
+	return slices.ContainsFunc(g.Edges, func(e Edge) bool { return e.Bold && (e.From == node || e.To == node) })
 }
 
 // columns returns the indexes of the nodes of each thread that has some.

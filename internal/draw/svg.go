@@ -35,7 +35,7 @@ func SVG(graphs []Graph) []byte {
 	}
 	return fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" width="%.0f" height="%.0f" viewBox="0 0 %.0[1]f %.0[2]f"
  font-family="monospace" font-size="12" text-anchor="middle">
-<rect width="100%%" height="100%%" fill="white"/>
+<rect class="paper" width="100%%" height="100%%" fill="white"/>
 %s</svg>
 `, c.width, c.height, c.body)
 }
@@ -55,13 +55,13 @@ func (c *canvas) graph(g *Graph) {
 	for _, n := range g.Nodes {
 		boxWidth = max(boxWidth, textWidth(n.Label)+16, textWidth(n.Detail)+16)
 	}
-	c.text(complex(16, top+18), `text-anchor="start" font-weight="bold"`, g.Title)
+	c.text(complex(16, top+18), `class="title" text-anchor="start" font-weight="bold"`, g.Title)
 	c.width, c.height = max(c.width, textWidth(g.Title)+32), top+firstRow
 
 	centres := make([]point, len(g.Nodes))
 	for i, column := range g.columns() {
 		x := margin + boxWidth/2 + float64(i)*(boxWidth+columnGap)
-		c.text(complex(x, top+48), `fill="#555555"`, g.Nodes[column[0]].heading())
+		c.text(complex(x, top+48), `class="faint" fill="#555555"`, g.Nodes[column[0]].heading())
 		for row, id := range column {
 			centres[id] = complex(x, top+firstRow+float64(row)*rowHeight)
 			c.width, c.height = max(c.width, x+boxWidth/2+margin), max(c.height, imag(centres[id])+rowHeight*2/3)
@@ -71,10 +71,10 @@ func (c *canvas) graph(g *Graph) {
 	half := complex(boxWidth/2, boxHeight/2)
 	for id, n := range g.Nodes {
 		corner := centres[id] - half
-		c.printf(`<rect x="%.1f" y="%.1f" width="%.1f" height="%.0f" rx="6" fill="#f6f6f6" stroke="#888888"/>`,
-			real(corner), imag(corner), boxWidth, boxHeight)
+		c.printf(`<rect class="%s" x="%.1f" y="%.1f" width="%.1f" height="%.0f" rx="6" fill="#f6f6f6" stroke="#888888"/>`,
+			class("event", g.onBoldEdge(id)), real(corner), imag(corner), boxWidth, boxHeight)
 		c.text(centres[id]-8i, `font-weight="bold"`, n.Label)
-		c.text(centres[id]+8i, `fill="#555555"`, n.Detail)
+		c.text(centres[id]+8i, `class="faint" fill="#555555"`, n.Detail)
 	}
 	drawn := map[[2]int]int{}
 	for _, e := range g.Edges {
@@ -108,12 +108,22 @@ func (c *canvas) edge(e Edge, from, to, half point, earlier int) {
 		width = 3
 	}
 	base, wing := end+9*back, back*complex(0, 3+width/2)
-	c.printf(`<path d="M%s Q%s %s" fill="none" stroke="%s" stroke-width="%g"/>`, xy(start), xy(control), xy(base), e.colour(), width)
-	c.printf(`<path d="M%s L%s L%s Z" fill="%s"/>`, xy(end), xy(base+wing), xy(base-wing), e.colour())
+	c.printf(`<g class="%s">`, class("edge "+e.family(), e.Bold))
+	c.printf(`<path class="shaft" d="M%s Q%s %s" fill="none" stroke="%s" stroke-width="%g"/>`, xy(start), xy(control), xy(base), e.colour(), width)
+	c.printf(`<path class="tip" d="M%s L%s L%s Z" fill="%s"/>`, xy(end), xy(base+wing), xy(base-wing), e.colour())
 
 	// Before the middle, where edges that cross would meet.
 	const t = 0.38
 	c.text((1-t)*(1-t)*start+2*t*(1-t)*control+t*t*end, `fill="`+e.colour()+`" stroke="white" stroke-width="4" paint-order="stroke"`, e.Name)
+	c.printf("</g>")
+}
+
+// class returns the classes by which a page may restyle a part.
+func class(name string, bold bool) string {
+	if bold {
+		return name + " bold"
+	}
+	return name
 }
 
 func unit(p point) point { return p / complex(cmplx.Abs(p), 0) }

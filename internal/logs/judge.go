@@ -99,29 +99,7 @@ func (o *Options) LoadTests(ctx context.Context, args []string, logs []*Log) (Te
 // Log holds each result of a log against what the model allows for the test
 // of its name. It stops early if ctx is done.
 func (j *Judge) Log(ctx context.Context, log *Log) []Comparison {
-	judge := func(r *Result) Comparison {
-		var reference, subject *Result
-		test, isSame, err := j.testOf(r)
-		if err == nil {
-			reference, subject, err = j.allowedFor(ctx, test, r)
-		}
-		if err != nil {
-			return Comparison{Name: r.Name, Subject: r, Verdict: Unjudged, Reason: err.Error()}
-		}
-		if !isSame {
-			reference.Hash = test.Hash()
-		}
-		// Hashes drift between releases, so tests are matched by name. But a
-		// test that may have changed is no ground to blame a device.
-		c := j.compare(reference, subject)
-		if byName := (Rules{IgnoreHashes: true, Wide: j.Wide}).compare(reference, subject); c.HashDiffers && byName.Verdict == Agree {
-			return byName
-		}
-		if c.Verdict == Violation {
-			j.explain(ctx, *test, &c)
-		}
-		return c
-	}
+	judge := func(r *Result) Comparison { return j.Result(ctx, r, j.Tests[r.Name]) }
 	all := slices.Collect(parallel.Map(slices.Values(log.Results()), judge))
 	for _, name := range slices.Sorted(maps.Keys(j.Tests)) {
 		if log.byName[name] == nil {
@@ -131,11 +109,35 @@ func (j *Judge) Log(ctx context.Context, log *Log) []Comparison {
 	return all
 }
 
+// Result holds one result against what the model allows for the likeliest of some tests.
+func (j *Judge) Result(ctx context.Context, r *Result, tests []*litmus.Test) Comparison {
+	var reference, subject *Result
+	test, isSame, err := testOf(r, tests)
+	if err == nil {
+		reference, subject, err = j.allowedFor(ctx, test, r)
+	}
+	if err != nil {
+		return Comparison{Name: r.Name, Subject: r, Verdict: Unjudged, Reason: err.Error()}
+	}
+	if !isSame {
+		reference.Hash = test.Hash()
+	}
+	// Hashes drift between releases, so tests are matched by name. But a
+	// test that may have changed is no ground to blame a device.
+	c := j.compare(reference, subject)
+	if byName := (Rules{IgnoreHashes: true, Wide: j.Wide}).compare(reference, subject); c.HashDiffers && byName.Verdict == Agree {
+		return byName
+	}
+	if c.Verdict == Violation {
+		j.explain(ctx, *test, &c)
+	}
+	return c
+}
+
 var errNoText = errors.New("no file that was given has its text")
 
 // testOf returns the test that r is most likely of, and whether it has r's hash.
-func (j *Judge) testOf(r *Result) (test *litmus.Test, isSame bool, err error) {
-	namesakes := j.Tests[r.Name]
+func testOf(r *Result, namesakes []*litmus.Test) (test *litmus.Test, isSame bool, err error) {
 	same := slices.IndexFunc(namesakes, func(t *litmus.Test) bool { return t.Hash() == r.Hash || formerHash(t) == r.Hash })
 	switch {
 	case len(namesakes) == 0:
@@ -175,7 +177,7 @@ func (j *Judge) allowedFor(ctx context.Context, test *litmus.Test, r *Result) (r
 	}
 	var parser stateParser
 	for _, state := range allowed.States {
-		if err := parser.add(reference, []byte(program.FormatState(state, false)), 1); err != nil {
+		if err := parser.add(reference, []byte(program.FormatState(state, false)), 1, false); err != nil {
 			return nil, nil, fmt.Errorf("its states cannot be compared: %w", err)
 		}
 	}

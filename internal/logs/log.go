@@ -44,21 +44,12 @@ type Options struct {
 // stops early if ctx is done.
 func (o *Options) Load(ctx context.Context, path string) *Log {
 	log := &Log{Path: path, byName: map[string][]*Result{}}
-	in := os.Stdin
-	if path != Stdin {
-		file, err := os.Open(path)
-		if err != nil {
-			log.Errors = append(log.Errors, textfile.PathError(path, err))
-			return log
-		}
-		defer file.Close()
-		in = file
-	}
-	text, err := decode(in)
+	text, err := Open(path)
 	if err != nil {
-		log.Errors = append(log.Errors, textfile.PathError(path, err))
+		log.Errors = append(log.Errors, err)
 		return log
 	}
+	defer text.Close()
 	for result, err := range Read(path, text) {
 		if ctx.Err() != nil {
 			break
@@ -70,6 +61,25 @@ func (o *Options) Load(ctx context.Context, path string) *Log {
 		}
 	}
 	return log
+}
+
+// Open returns the text of a file or of [Stdin], which may be compressed with gzip.
+func Open(path string) (_ io.ReadCloser, err error) {
+	file := io.NopCloser(os.Stdin)
+	if path != Stdin {
+		if file, err = os.Open(path); err != nil {
+			return nil, textfile.PathError(path, err)
+		}
+	}
+	text, err := decode(file)
+	if err != nil {
+		file.Close()
+		return nil, textfile.PathError(path, err)
+	}
+	return struct {
+		io.Reader
+		io.Closer
+	}{text, file}, nil
 }
 
 // decode undoes compression, and drops a byte order mark.

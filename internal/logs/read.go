@@ -22,8 +22,13 @@ const MaxLine = 16 << 20
 // between them. A result that is cut or garbled yields a [*textfile.Error],
 // and the rest follow. So does a log with no result at all.
 func Read(file string, in io.Reader) iter.Seq2[*Result, error] {
+	return ReadAround(file, in, func([]byte) {})
+}
+
+// ReadAround is Read, but passes on each line that it skips and that is not blank.
+func ReadAround(file string, in io.Reader, aside func(line []byte)) iter.Seq2[*Result, error] {
 	return func(yield func(*Result, error) bool) {
-		r := &reader{file: file, lines: bufio.NewScanner(in)}
+		r := &reader{file: file, lines: bufio.NewScanner(in), aside: aside}
 		r.lines.Buffer(make([]byte, 64<<10), MaxLine)
 		yielded := false
 		for r.advance(); !r.ended; {
@@ -50,6 +55,7 @@ func Read(file string, in io.Reader) iter.Seq2[*Result, error] {
 type reader struct {
 	file   string
 	lines  *bufio.Scanner
+	aside  func([]byte)
 	line   []byte // without the space round it
 	number int
 	gap    bool // a blank line came before it
@@ -101,6 +107,7 @@ func (r *reader) next() (result *Result, err error) {
 		}
 		return result, nil
 	}
+	r.aside(r.lines.Bytes())
 	_, _, opens := r.opening()
 	switch {
 	case r.line[0] == '%' && bytes.Contains(r.line, []byte("Results for")):
@@ -203,7 +210,7 @@ func (r *reader) listing(result *Result, declared int) error {
 		if runs, overflow = bits.Add64(runs, count, 0); overflow != 0 {
 			return errOverflow
 		}
-		if err := r.add(result, state, count); err != nil {
+		if err := r.add(result, state, count, ok && r.line[len(r.line)-len(state)-2] == '*'); err != nil {
 			return err
 		}
 	}
@@ -309,6 +316,8 @@ func (r *reader) trailer(result *Result) error {
 			if hashed, result.Hash = true, string(bytes.TrimSpace(hash)); result.Hash == "NOHASH" {
 				result.Hash = ""
 			}
+		} else {
+			r.aside(r.lines.Bytes())
 		}
 	}
 	// A histogram ends with its time, and a model's result with its hash.

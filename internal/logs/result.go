@@ -67,6 +67,8 @@ type Result struct {
 type State struct {
 	values string // each followed by endOfValue; numbers are decimal
 	Count  uint64
+	// Hit is set if the log marks it as a witness of the condition.
+	Hit bool
 }
 
 // endOfValue sorts before any text, so states sort value by value.
@@ -162,7 +164,7 @@ func union(a, b []State) []State {
 		if i < known && a[i].values == s.values {
 			a[i].Count += s.Count
 		} else {
-			a = append(a, State{strings.Clone(s.values), s.Count})
+			a = append(a, State{strings.Clone(s.values), s.Count, s.Hit})
 		}
 	}
 	if len(a) > known {

@@ -10,24 +10,44 @@ import (
 	"github.com/concord-verify/concord/internal/isa"
 )
 
+// A Line is a line of a histogram.
+type Line struct {
+	State string
+	Count uint64
+	Hit   bool
+}
+
+// Histogram returns the result that some lines make.
+func Histogram(lines ...Line) (*Result, error) {
+	var p stateParser
+	r := &Result{Counted: true}
+	for _, line := range lines {
+		if err := p.add(r, []byte(line.State), line.Count, line.Hit); err != nil {
+			return nil, err
+		}
+	}
+	r.States = p.states()
+	return r, nil
+}
+
 // A stateParser gathers the states of one result after another.
 type stateParser struct {
-	names  []string // the locations as the first state writes them
-	order  []int    // for each sorted location, its place in names
-	sorted bool     // order changes nothing
-	line   []byte   // the values of the state in hand
-	starts []int    // where each begins in line
-	text   []byte   // the values of the states so far
-	ends   []int    // where each state ends in text
-	counts []uint64
+	names   []string // the locations as the first state writes them
+	order   []int    // for each sorted location, its place in names
+	sorted  bool     // order changes nothing
+	line    []byte   // the values of the state in hand
+	starts  []int    // where each begins in line
+	text    []byte   // the values of the states so far
+	ends    []int    // where each state ends in text
+	tallies []State  // their counts and marks
 }
 
 func (p *stateParser) reset() {
-	p.names, p.text, p.ends, p.counts = p.names[:0], p.text[:0], p.ends[:0], p.counts[:0]
+	p.names, p.text, p.ends, p.tallies = p.names[:0], p.text[:0], p.ends[:0], p.tallies[:0]
 }
 
 // add reads one state of r, such as `0:X0=1; [x]=2;`.
-func (p *stateParser) add(r *Result, line []byte, count uint64) error {
+func (p *stateParser) add(r *Result, line []byte, count uint64, hit bool) error {
 	if len(p.ends) == 0 || !p.readUsual(line) {
 		if err := p.read(r, line); err != nil {
 			return err
@@ -40,7 +60,7 @@ func (p *stateParser) add(r *Result, line []byte, count uint64) error {
 			p.text = append(p.text, p.line[p.starts[i]:p.starts[i+1]]...)
 		}
 	}
-	p.ends, p.counts = append(p.ends, len(p.text)), append(p.counts, count)
+	p.ends, p.tallies = append(p.ends, len(p.text)), append(p.tallies, State{Count: count, Hit: hit})
 	return nil
 }
 
@@ -118,9 +138,9 @@ func sortLocations(names []string, order []int) []int {
 
 // states returns the states that have been read, sorted.
 func (p *stateParser) states() []State {
-	states, text, start := make([]State, len(p.ends)), string(p.text), 0
+	states, text, start := slices.Clone(p.tallies), string(p.text), 0
 	for i, end := range p.ends {
-		states[i], start = State{text[start:end], p.counts[i]}, end
+		states[i].values, start = text[start:end], end
 	}
 	return sortStates(states)
 }

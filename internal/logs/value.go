@@ -88,7 +88,7 @@ func (r *Result) rewritten(edit func(values []string) []string) *Result {
 	out := *r
 	out.States = make([]State, len(r.States))
 	for i, s := range r.States {
-		out.States[i] = State{strings.Join(append(edit(s.Values()), ""), endOfValue), s.Count}
+		out.States[i] = State{strings.Join(append(edit(s.Values()), ""), endOfValue), s.Count, s.Hit}
 	}
 	out.States = sortStates(out.States)
 	return &out

@@ -28,6 +28,7 @@ type Record struct {
 	States      []State  `json:"states"`
 	Setting     string   `json:"setting"`
 	Notes       []string `json:"notes,omitempty"`
+	Source      string   `json:"source"` // the test, as it ran
 
 	// These are there if a model was asked.
 	Model   string         `json:"model,omitempty"`
@@ -87,7 +88,7 @@ func (b Block) Record(result *target.Result) Record {
 		Condition: b.Program.FormatCondition(b.Hex), Ok: b.Holds(result), Observation: "Sometimes",
 		Runs: result.Runs(), Hits: result.Marked, Filtered: result.Filtered, Seconds: result.Elapsed.Seconds(),
 		Cores: result.Cores, States: []State{}, Setting: b.setting(result), Notes: b.Notes(result),
-		Report: result.Inside, Replay: b.replay(result),
+		Source: test.String(), Report: result.Inside, Replay: b.replay(result),
 	}
 	if satisfied, unsatisfied := b.counts(result); satisfied == 0 {
 		r.Observation = "Never"
