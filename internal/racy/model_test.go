@@ -86,9 +86,9 @@ func allowedByChecker(t *testing.T, m trace.Model, s *script.Script, r *script.R
 	if err != nil {
 		t.Fatal(err)
 	}
-	view, ok := shown.View()
-	if !ok {
-		t.Fatalf("its state is not in its slots:\n%s", p.Test)
+	view, err := shown.View()
+	if err != nil {
+		t.Fatalf("%v, in\n%s", err, p.Test)
 	}
 	var states []string
 	for run := range r.Runs {

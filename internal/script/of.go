@@ -22,7 +22,7 @@ func (e *UnfitError) Error() string { return "the trace checker cannot judge thi
 // Of follows the meanings of a program's instructions. Any error is a
 // [*litmus.Error], whose cause is an [*UnfitError] unless the metadata is bad.
 func Of(p *litmus.Program) (*Script, error) {
-	s := &Script{Program: p}
+	s := &Script{Program: p, shown: make([]value, len(p.Cells))}
 	var err error
 	if s.Scene, err = SceneOf(p.Test); err != nil {
 		return nil, err
@@ -151,6 +151,11 @@ func (r *reader) readThread(id int) {
 		}
 	}
 	clear(r.holds[:])
+	for i, cell := range r.Program.Cells {
+		if cell.Kind == litmus.Register && cell.Thread == id {
+			r.shown[i] = r.registers[cell.Reg]
+		}
+	}
 }
 
 func (v value) isResultOf(op int) bool { return int(v.of) == op && (v.isRead() || v.kind == status) }

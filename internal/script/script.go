@@ -26,6 +26,8 @@ type Script struct {
 	Slots []Slot
 	// Flushes lists the steps that evict a line, which the trace leaves out.
 	Flushes []Flush
+
+	shown []value // by index into Program.Cells: what a register ends as
 }
 
 // A Flush is a step of a thread that evicts the line of a cell.

@@ -1,6 +1,8 @@
 package script
 
 import (
+	"slices"
+
 	"github.com/concord-verify/concord/litmus"
 	"github.com/concord-verify/concord/trace"
 )
@@ -38,41 +40,57 @@ func (s *Script) Exists(values []uint32) *litmus.Test {
 // A View gives the final states of a script's runs.
 type View struct {
 	cells []litmus.Cell
-	slots []int // by cell: the slot that it ends as, or -1
-	fixed litmus.State
+	fixed litmus.State // what is the same in every run
+	ends  []ending
 }
 
-// View returns false if the test's state has something that no slot decides.
-func (s *Script) View() (*View, bool) {
-	slots := map[litmus.Location]int{}
-	for i, slot := range s.Slots {
-		if slot.Lasts {
-			slots[s.location(slot)] = i
-		}
-	}
+// An ending is a cell of a state that holds the value of a slot.
+type ending struct {
+	cell, slot int
+	isSigned   bool
+}
+
+// View fails if the test's state has a register whose value is computed from
+// one that was read. Any error is a [*litmus.Error] for an [*UnfitError].
+func (s *Script) View() (*View, error) {
 	p := s.Program
-	v := &View{p.Cells, make([]int, len(p.Cells)), make(litmus.State, len(p.Cells))}
-	for i, cell := range p.Cells {
-		slot, isSlot := slots[cell.Location]
-		switch v.slots[i] = -1; {
-		case isSlot:
-			v.slots[i] = slot
-		case cell.Kind != litmus.Register:
-			v.fixed[i] = p.Memory[p.Variable(cell.Name)].Init[cell.Index] // it is never written
-		default:
-			return nil, false
+	slots, finals := map[int32]int{}, map[litmus.Location]int{}
+	for i, slot := range s.Slots {
+		if slots[int32(slot.Op)] = i; s.Trace.Ops[slot.Op].Kind == trace.Final {
+			finals[s.location(slot)] = i
 		}
 	}
-	return v, true
+	v := &View{cells: p.Cells, fixed: make(litmus.State, len(p.Cells))}
+	for i, cell := range p.Cells {
+		slot, isWritten := finals[cell.Location]
+		switch end := s.shown[i]; {
+		case isWritten:
+			v.ends = append(v.ends, ending{i, slot, false})
+		case cell.Kind != litmus.Register:
+			v.fixed[i] = p.Memory[p.Variable(cell.Name)].Init[cell.Index]
+		case end.isRead() || end.kind == status:
+			v.ends = append(v.ends, ending{i, slots[end.of], end.kind == signedRead})
+		case end.kind == number:
+			v.fixed[i].Int = cell.Type.Cut(end.n)
+		case end.kind == address && end.plus == 0:
+			v.fixed[i] = litmus.Value{Kind: litmus.Address, Name: p.Memory[end.of].Name, Int: end.n}
+		default:
+			why := "its final state has " + cell.Format(p.Test.Arch) + ", which is neither fixed nor a value that was read"
+			return nil, &litmus.Error{File: p.Test.File, Err: &UnfitError{why}}
+		}
+	}
+	return v, nil
 }
 
 // State returns all cells of the state that a run with these values ends in.
 func (v *View) State(values []uint32) litmus.State {
-	state := make(litmus.State, len(v.cells))
-	for i, slot := range v.slots {
-		if state[i] = v.fixed[i]; slot >= 0 {
-			state[i].Int = v.cells[i].Type.Cut(int64(values[slot]))
+	state := slices.Clone(v.fixed)
+	for _, end := range v.ends {
+		n := int64(values[end.slot])
+		if end.isSigned {
+			n = int64(int32(n))
 		}
+		state[end.cell].Int = v.cells[end.cell].Type.Cut(n)
 	}
 	return state
 }
