@@ -16,6 +16,11 @@ const headerSize = 320
 // ELF returns a static Linux executable that holds a runtime for the [Linux]
 // host and, if that is standalone, the code of its modules.
 func ELF(m *port.Machine, runtime *asm.Unit, modules []byte) ([]byte, error) {
+	return linuxELF(m, runtime, modules, heapAddress-dataAddress+harness.HeapSize)
+}
+
+// linuxELF is ELF with a size for the zeroed data.
+func linuxELF(m *port.Machine, runtime *asm.Unit, modules []byte, zeroed uint64) ([]byte, error) {
 	code, err := runtime.Assemble()
 	if err != nil {
 		return nil, err
@@ -31,7 +36,7 @@ func ELF(m *port.Machine, runtime *asm.Unit, modules []byte) ([]byte, error) {
 		{Type: uint32(elf.PT_GNU_STACK), Flags: uint32(elf.PF_R | elf.PF_W)},
 		text(codeAddress, 0, len(file)),
 		{Type: uint32(elf.PT_LOAD), Flags: uint32(elf.PF_R | elf.PF_W), Vaddr: dataAddress,
-			Memsz: heapAddress - dataAddress + harness.HeapSize, Align: page},
+			Memsz: zeroed, Align: page},
 	}
 	if modules != nil {
 		file = append(file, make([]byte, -len(file)&(page-1))...)

@@ -29,12 +29,13 @@ const (
 	readWrite, readExecute = 3, 5
 	privateFixedAnonymous  = 0x32
 	setTHPDisable          = 41
+	asThread               = 0x100 | 0x200 | 0x400 | 0x800 | 0x10000 | 0x40000 // VM, FS, FILES, SIGHAND, THREAD, SYSVSEM
 )
 
 // A linuxABI holds the facts about Linux that depend on the machine.
 type linuxABI struct {
-	read, write, exit, exitGroup, clone, waitID, mmap, mprotect, madvise, prctl, uname int
-	yield, getAffinity, setAffinity, clock, setTimer, sigAction, sigAltStack           int
+	read, write, exit, exitGroup, clone, waitID, mmap, mprotect, madvise, prctl, uname    int
+	yield, getAffinity, setAffinity, clock, setTimer, sigAction, sigAltStack, futex, poll int
 	// pcOffset is the place of the program counter in a ucontext.
 	pcOffset int
 }
@@ -44,25 +45,29 @@ func abiOf(m *port.Machine) linuxABI {
 		return linuxABI{
 			read: 0, write: 1, exit: 60, exitGroup: 231, clone: 56, waitID: 247, mmap: 9, mprotect: 10, madvise: 28, prctl: 157, uname: 63,
 			yield: 24, getAffinity: 204, setAffinity: 203, clock: 228, setTimer: 38, sigAction: 13, sigAltStack: 131,
-			pcOffset: 168,
+			futex: 202, poll: 271, pcOffset: 168,
 		}
 	}
 	abi := linuxABI{
 		read: 63, write: 64, exit: 93, exitGroup: 94, clone: 220, waitID: 95, mmap: 222, mprotect: 226, madvise: 233, prctl: 167, uname: 160,
 		yield: 124, getAffinity: 123, setAffinity: 122, clock: 113, setTimer: 103, sigAction: 134, sigAltStack: 132,
-		pcOffset: 176,
+		futex: 98, poll: 73, pcOffset: 176,
 	}
 	switch m {
 	case port.AArch64:
 		abi.pcOffset = 440
 	case port.RV32:
-		abi.clock, abi.pcOffset = 403, 160
+		abi.clock, abi.futex, abi.poll, abi.pcOffset = 403, 422, 414, 160
 	}
 	return abi
 }
 
 // Linux is the host that makes system calls by itself, with no C library.
-type Linux struct{}
+type Linux struct {
+	// Remote is for an image that no parent watches over. It then writes a zero
+	// to stream 2 each second, and exits as soon as its input is closed.
+	Remote bool
+}
 
 type linux struct {
 	*port.Builder
@@ -71,10 +76,10 @@ type linux struct {
 }
 
 // Define implements harness.Host.
-func (Linux) Define(b *port.Builder, hooks *harness.Hooks) {
+func (h Linux) Define(b *port.Builder, hooks *harness.Hooks) {
 	l := linux{b, abiOf(b.Machine), hooks}
 	handler := b.Label()
-	l.entry(handler)
+	l.entry(handler, h.Remote)
 	b.Func(hooks.Exit, "exit", func() { b.Syscall(l.exitGroup, b.Arg(0)) })
 	b.Func(hooks.Yield, "yield", func() { b.Syscall(l.yield) })
 	b.Func(hooks.Write, "write", l.writeAll)
@@ -103,7 +108,7 @@ func (l linux) setWords(at expr, values ...expr) {
 }
 
 // entry is where the kernel starts the program, with argc at the stack pointer.
-func (l linux) entry(handler asm.Label) {
+func (l linux) entry(handler asm.Label, isRemote bool) {
 	const onStack, sigInfo = 0x08000000, 4
 	start := l.Label()
 	l.Entry(start)
@@ -129,7 +134,26 @@ func (l linux) entry(handler asm.Label) {
 				l.Syscall(l.sigAction, k(signal), area, k(0), k(8))
 			}
 		}
+		if isRemote {
+			l.startMinder()
+		}
 		l.Call(l.hooks.Main, record)
+	})
+}
+
+// startMinder starts the thread that keeps in touch with a remote concord.
+func (l linux) startMinder() {
+	const peerClosed = 0x2000 // poll reports the other ways to hang up unasked
+	area := l.Var(k(heapAddress - 4096))
+	l.If(l.Syscall(l.clone, k(asThread), area, k(0), k(0), k(0)).Zero(), func() {
+		input, second, zero := area, area.Plus(16), area.Plus(32)
+		l.Set(input.U32(4), k(peerClosed))
+		l.Loop(func(closed asm.Label) {
+			l.setWords(second, k(1), k(0), k(0), k(0))
+			l.GotoIf(l.Syscall(l.poll, input, k(1), second, k(0), k(0)).Eq(k(1)), closed)
+			l.Syscall(l.write, k(2), zero, k(1))
+		})
+		l.Syscall(l.exitGroup, k(0))
 	})
 }
 
@@ -237,11 +261,10 @@ func (l linux) pin() {
 
 // spawn keeps a flag at the start of the area, which is set while the thread needs it.
 func (l linux) spawn() {
-	const thread = 0x100 | 0x200 | 0x400 | 0x800 | 0x10000 | 0x40000 // VM, FS, FILES, SIGHAND, THREAD, SYSVSEM
 	function, argument, area := l.Arg(0), l.Arg(1), l.Arg(2)
 	l.Set(area.At(0), k(1))
 	l.Fence(port.Full)
-	id := l.Var(l.Syscall(l.clone, k(thread), area.Plus(harness.ThreadArea), k(0), k(0), k(0)))
+	id := l.Var(l.Syscall(l.clone, k(asThread), area.Plus(harness.ThreadArea), k(0), k(0), k(0)))
 	l.If(id.Zero(), func() {
 		l.useSignalStack(area)
 		l.CallAddress(function, argument)

@@ -75,3 +75,6 @@ func (c *Child) CPUTime() time.Duration {
 	_ = unix.ClockGettime(int32(^c.cmd.Process.Pid<<3|scheduled), &t)
 	return time.Duration(t.Nano())
 }
+
+// Tie makes a command die with us. Unlike [Start], it leaves it the terminal, for a password.
+func Tie(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} }

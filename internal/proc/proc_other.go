@@ -35,3 +35,6 @@ func (*Tap) Close()                                  {}
 
 // CPUTime works only on Linux.
 func (*Child) CPUTime() time.Duration { return 0 }
+
+// Tie does nothing here, so the command must end when its input does.
+func Tie(*exec.Cmd) {}

@@ -18,6 +18,8 @@ type kind struct {
 var kinds = []kind{
 	{"native", openNative, listNative},
 	{"qemu", openQEMU, listQEMU},
+	{"ssh", openSSH, listSSH},
+	{"gem5", openGem5, listGem5},
 	{"sim", openSimulator, listSimulators},
 }
 

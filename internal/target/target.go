@@ -7,7 +7,9 @@ import (
 	"github.com/concord-verify/concord/internal/harness"
 	"github.com/concord-verify/concord/internal/script"
 	"github.com/concord-verify/concord/internal/search"
+	"github.com/concord-verify/concord/internal/target/gem5"
 	"github.com/concord-verify/concord/internal/target/sim"
+	"github.com/concord-verify/concord/internal/target/ssh"
 	"github.com/concord-verify/concord/litmus"
 )
 
@@ -70,4 +72,6 @@ type Options struct {
 	// Hinted is set if that fixes some parameter of the search.
 	Hinted bool
 	Sim    sim.Options
+	Gem5   gem5.Options
+	SSH    ssh.Options
 }

@@ -1,0 +1,200 @@
+"""Serves concord's tests from inside gem5.
+
+It runs a configuration script, and takes over when that first calls
+m5.simulate. It boots the image once. Each test then runs in a fork of this
+process, so all start from one state, replay exactly, and may crash gem5.
+
+Requests and replies are lines of JSON on descriptor 3. process.go has their fields.
+"""
+
+import base64
+import json
+import os
+import re
+import resource
+import runpy
+import signal
+import sys
+import tempfile
+import time
+
+import _m5.stats
+import m5
+from m5.defines import buildEnv
+from m5.objects import BaseCPU, Process, Root, SimObject
+
+# What the image writes on its stream 2 when it wants a module. Other bytes show progress.
+READY = b"?"
+STEP = 64  # cycles between two looks at that stream
+STALL = 20  # seconds of CPU time that a step may take
+
+requests, replies = open(3, "rb", closefd=False), open(3, "w", closefd=False)
+setup = json.loads(requests.readline())
+
+
+def reply(stream, **fields):
+    print(json.dumps(fields), file=stream, flush=True)
+
+
+def objects(kind):
+    return [o for o in Root.getInstance().descendants() if isinstance(o, kind)]
+
+
+class Stream:
+    """A file with no name that gem5 writes and we read. Forks share our place in it."""
+
+    def __init__(self):
+        self.file = tempfile.TemporaryFile(buffering=0)
+        self.path = f"/proc/self/fd/{self.file.fileno()}"
+
+    def take(self):
+        data = self.file.read()
+        if data:
+            self.file.truncate(0)
+        return data
+
+
+output, marks = Stream(), Stream()
+
+
+def apply(setting):
+    """Sets PATH.NAME=VALUE as se.py's -P does, or NAME=VALUE wherever there is such a parameter."""
+    target, value = (part.strip() for part in setting.split("=", 1))
+    path, _, name = target.rpartition(".")
+    try:
+        holders = Root.getInstance().get_simobj(path) if path else objects(SimObject)
+        holders = [holder for holder in holders if name in holder._params]
+        if not holders:
+            raise LookupError("nothing has that parameter")
+        for holder in holders:
+            setattr(holder, name, value.strip("'\""))
+    except Exception as error:
+        raise SystemExit(f"-gem5-set {setting}: {type(error).__name__}: {error}")
+
+
+def instantiate(*arguments, original=m5.instantiate):
+    for setting in setup["settings"] or []:
+        apply(setting)
+    processes = objects(Process)
+    if len(processes) != 1:
+        raise SystemExit(f"the script has {len(processes)} Process objects, but all cores must share one")
+    processes[0].input, processes[0].output, processes[0].errout = "cin", output.path, marks.path
+    original(*arguments)
+
+
+def period(domain):
+    if hasattr(domain, "clk_divider"):
+        return period(domain.clk_domain) * int(domain.clk_divider)
+    return domain.clock[0].getValue()
+
+
+class Simulation:
+    def __init__(self, simulate):
+        self.simulate = simulate
+        cores = [core for core in objects(BaseCPU) if not core.switched_out]
+        self.threads = min(sum(int(core.numThreads) for core in cores), setup["cores"])
+        self.period = period(cores[0].clk_domain)
+        self.next_beat = 0
+        # A transition's count is named MACHINE_Controller.STATE.EVENT.
+        rubies = objects(getattr(m5.objects, "RubySystem", ()))
+        self.transitions = [s for ruby in rubies for s in ruby.getStats() if "_Controller." in s.name and s.name.count(".") == 2]
+        self.counted = self.count()
+
+    def count(self):
+        _m5.stats.processDumpQueue()  # only gathers the counts
+        return [int(transition.total) for transition in self.transitions]
+
+    def boot(self):
+        """Starts the image, and gives it contiguous memory so that its addresses choose cache sets."""
+        self.start(b"")
+        process, size, alignment = objects(Process)[0], setup["size"], setup["alignment"]
+        memory = max(process.system.mem_ranges, key=lambda r: r.size())
+        start = (int(memory.start) + memory.size() - size) // alignment * alignment
+        if start < int(memory.start) + alignment:
+            raise SystemExit(f"the system needs at least {(size >> 20) + 2 * (alignment >> 20)} MiB of memory in one range")
+        process.map(setup["address"], start, size, True)
+        self.start(bytes([self.threads - 1]))
+
+    def start(self, data):
+        if not self.proceed(data, setup["patience"]):
+            sys.exit("the image hangs as it starts")
+
+    def proceed(self, data, patience):
+        """Hands the image its input, and simulates until it wants more. Returns false if it hangs."""
+        with tempfile.TemporaryFile() as source:
+            source.write(data)
+            source.seek(0)
+            os.dup2(source.fileno(), 0)
+        idle = 0
+        while idle < patience:
+            signal.setitimer(signal.ITIMER_PROF, STALL)
+            cause = self.simulate(STEP * self.period).getCause()
+            signal.setitimer(signal.ITIMER_PROF, 0)
+            self.beat()
+            news = marks.take()
+            if READY in news:
+                return True
+            if cause != "simulate() limit reached":
+                sys.exit(f"the simulation stopped: {cause}")
+            idle = 0 if news else idle + STEP
+        return False
+
+    def beat(self):
+        """Tells concord each second that we are alive."""
+        if time.monotonic() > self.next_beat:
+            self.next_beat = time.monotonic() + 1
+            print(file=replies, flush=True)
+
+    def run(self, request):
+        start = m5.curTick()
+        finished = self.proceed(READY + base64.b64decode(request["module"]), request["patience"])
+        before, self.counted = self.counted, self.count()
+        coverage = {t.name: new - old for t, old, new in zip(self.transitions, before, self.counted) if new > old}
+        return dict(hung=not finished, cycles=(m5.curTick() - start) // self.period, coverage=coverage)
+
+    def run_apart(self, request):
+        with tempfile.TemporaryFile("w+") as result, tempfile.TemporaryFile() as messages:
+            child = os.fork()
+            if child == 0:
+                try:
+                    os.dup2(messages.fileno(), 2)
+                    reply(result, **self.run(request))
+                except BaseException as error:
+                    print(error, file=sys.stderr, flush=True)
+                os._exit(0)
+            status = os.waitpid(child, 0)[1]
+            marks.take()
+            result.seek(0)
+            messages.seek(0)
+            text, said = result.read(), messages.read()[-16384:].decode(errors="replace")
+        print(said, end="", flush=True)
+        if text:
+            return json.loads(text)
+        end = re.search(r"aborted at tick (\d+)", said)
+        cycles = (int(end[1]) - m5.curTick()) // self.period if end else 0
+        return dict(died=True, signal=os.WTERMSIG(status), messages=said, cycles=cycles)
+
+
+def serve(*_, original=m5.simulate):
+    simulation = Simulation(original)
+    simulation.boot()
+    reply(replies, cores=simulation.threads, isa=isa)
+    for line in requests:
+        request = json.loads(line)
+        result = simulation.run(request) if request["keep"] else simulation.run_apart(request)
+        reply(replies, output=base64.b64encode(output.take()).decode(), **result)
+    os._exit(0)
+
+
+os.dup2(1, 2)  # all goes to the log
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+m5.instantiate, m5.simulate = instantiate, serve
+built = [name for name in setup["isas"] if buildEnv.get(f"USE_{name.upper()}_ISA")]
+if not built:
+    sys.exit("this gem5 is not built for " + " or ".join(setup["isas"]))
+isa = built[0]
+image = os.path.join(setup["folder"], isa + ".elf")
+sys.argv = [word.replace("{image}", image) for word in setup["command"]]
+sys.path[0] = os.path.dirname(os.path.abspath(sys.argv[0]))
+runpy.run_path(sys.argv[0], run_name="__m5_main__")
+sys.exit("the script never called m5.simulate")
