@@ -18,12 +18,28 @@ const (
 // few registers for that, an element of the array of its region. Variables
 // are numbered by address.
 type layout struct {
-	numbers [MaxAddress / RegionSize]uint16 // by region: its index in regions plus 1
+	numbers *regionTable
 	regions []region
 	arrays  bool
 
 	memory    []litmus.Variable
 	addresses []uint64
+}
+
+// A regionTable holds, for each region, its index in a layout's list plus 1.
+type regionTable [MaxAddress / RegionSize]uint16
+
+// regionTables holds empty ones, each of which is larger than a short test.
+var regionTables = sync.Pool{New: func() any { return new(regionTable) }}
+
+func newLayout() *layout { return &layout{numbers: regionTables.Get().(*regionTable)} }
+
+// release ends the use of the layout's places.
+func (l *layout) release() {
+	for i := range l.regions {
+		l.numbers[l.regions[i].start/RegionSize] = 0
+	}
+	regionTables.Put(l.numbers)
 }
 
 // A region holds a bit for each cell that is used, and for each that is written.

@@ -67,7 +67,8 @@ func (t *Test) Program() (*litmus.Program, error) {
 		return nil, err
 	}
 	test := &litmus.Test{Arch: t.Arch, Name: "racy", Threads: make([]litmus.Thread, len(t.Threads)), Cond: &litmus.Prop{Op: litmus.And}}
-	w := writer{machine: m, layout: new(layout), test: test, baseline: t.Baseline}
+	w := writer{machine: m, layout: newLayout(), test: test, baseline: t.Baseline}
+	defer w.release()
 	if err := w.layOut(t); err != nil {
 		return nil, err
 	}
@@ -99,6 +100,7 @@ type writer struct {
 	operands []isa.Operand // the spare capacity is for those to come
 	stored   int64         // the last value
 	labels   int
+	left     int // how many of the thread's operations are still to be written
 
 	code    litmus.Thread
 	bases   []base
@@ -145,7 +147,6 @@ func (w *writer) layOut(t *Test) error {
 			w.test.Init = append(w.test.Init, litmus.Init{Ref: name, Type: litmus.TypeName{Name: "int"}, Length: len(v.Init)})
 		}
 	}
-	w.operands = make([]isa.Operand, 0, 2*count+count/8)
 	return nil
 }
 
@@ -221,7 +222,8 @@ func (w *writer) thread(id int, ops []Op) error {
 		return err
 	}
 	w.code, w.turn, w.last = make(litmus.Thread, 0, steps), 0, isa.NoReg
-	for _, op := range ops {
+	for i, op := range ops {
+		w.left = len(ops) - i
 		switch {
 		case op.Kind == Delay:
 			for range op.Cycles {
@@ -245,7 +247,7 @@ func (w *writer) put(in isa.Instr) { w.code = append(w.code, litmus.Step{Instr: 
 
 func (w *writer) emit(form *isa.Form, args ...isa.Operand) {
 	if cap(w.operands)-len(w.operands) < len(args) {
-		w.operands = make([]isa.Operand, 0, cap(w.operands)/2+16)
+		w.operands = make([]isa.Operand, 0, 2*w.left+len(args))
 	}
 	start := len(w.operands)
 	w.operands = append(w.operands, args...)

@@ -7,25 +7,46 @@ import (
 	"github.com/concord-verify/concord/trace"
 )
 
-// This file makes a reader a sem.Machine. A sem.Value is an index into values.
+// This file makes a reader a sem.Machine.
+
+// A sem.Value is an index into values or else, with this bit, a number of 32 bits.
+const literal = 1 << 32
 
 func (r *reader) name(v value) sem.Value {
 	r.values = append(r.values, v)
 	return sem.Value(len(r.values) - 1)
 }
 
-func (r *reader) Const(n int64) sem.Value { return r.name(value{n: n}) }
+func (r *reader) value(v sem.Value) value {
+	if v >= literal {
+		return value{n: int64(int32(v))}
+	}
+	return r.values[v]
+}
+
+func (r *reader) Const(n int64) sem.Value {
+	if n == int64(int32(n)) {
+		return literal | sem.Value(uint32(n))
+	}
+	return r.name(value{n: n})
+}
 
 func (r *reader) Apply(op sem.Op, a, b sem.Value) sem.Value {
-	x, y := r.values[a], r.values[b]
-	v := apply(op, x, y)
-	if v.from = x.from | y.from; x.from != 0 && y.from != 0 && x.from != y.from {
+	if op == sem.Add && b == literal || op == sem.ZeroExtend && b == literal|cellSize && r.value(a).kind == read {
+		return a // as for most of what an access computes
+	}
+	return r.name(r.apply(op, r.value(a), r.value(b)))
+}
+
+func (r *reader) apply(op sem.Op, a, b value) value {
+	v := apply(op, a, b)
+	if v.from = a.from | b.from; a.from != 0 && b.from != 0 && a.from != b.from {
 		var ok bool
-		if v.from, ok = r.table.union(x.from, y.from); !ok {
+		if v.from, ok = r.table.union(a.from, b.from); !ok {
 			r.unfit("depends on more than %d loads", maxSources)
 		}
 	}
-	return r.name(v)
+	return v
 }
 
 func (r *reader) Variable(name string) sem.Value {
@@ -52,7 +73,7 @@ func (r *reader) SetReg(reg sem.Reg, v sem.Value) {
 	if held := r.holds[reg]; held != 0 {
 		r.Slots[held-1].Lasts, r.Slots[held-1].Until, r.holds[reg] = false, int32(r.step), 0
 	}
-	if r.registers[reg] = r.values[v]; reg < sem.Negative && r.values[v].isResultOf(r.first) {
+	if r.registers[reg] = r.value(v); reg < sem.Negative && r.value(v).isResultOf(r.first) {
 		r.holder = reg
 	}
 }
@@ -72,7 +93,7 @@ func flagsOf(mode sem.Mode) (flags trace.Flags) {
 
 // access adds the step's operation, and reports whether all is well.
 func (r *reader) access(kind trace.Kind, a sem.Access) bool {
-	op, at := trace.Op{Kind: kind}, r.values[a.Address]
+	op, at := trace.Op{Kind: kind}, r.value(a.Address)
 	if a.Size != cellSize {
 		r.unfit("is an access of %d bytes, and only those of %d are recorded", a.Size, cellSize)
 	}
@@ -99,7 +120,7 @@ func (r *reader) Store(to sem.Access, v sem.Value) sem.Value {
 	} else {
 		r.access(trace.Store, to)
 	}
-	data := r.values[v]
+	data := r.value(v)
 	if data.kind != number {
 		r.unfit("stores a value that is not the same number in every run")
 	}
@@ -120,11 +141,11 @@ func (r *reader) Update(at sem.Access, change func(old sem.Value) (next, cond se
 	return old
 }
 
-func (r *reader) Reserve(at sem.Value, _ int) { r.reserved = r.cell(r.values[at]) }
+func (r *reader) Reserve(at sem.Value, _ int) { r.reserved = r.cell(r.value(at)) }
 func (r *reader) Unreserve()                  { r.reserved = -1 }
 
 func (r *reader) Claim(at sem.Value, _ int) sem.Value {
-	if r.cell(r.values[at]) != r.reserved {
+	if r.cell(r.value(at)) != r.reserved {
 		r.unfit("follows no load-exclusive of its address")
 	}
 	r.Unreserve()
@@ -133,7 +154,7 @@ func (r *reader) Claim(at sem.Value, _ int) sem.Value {
 
 // If takes a store-exclusive to succeed. A run in which it fails drops it.
 func (r *reader) If(cond sem.Value, then, otherwise func()) {
-	switch c := r.values[cond]; {
+	switch c := r.value(cond); {
 	case c.kind != number && c.kind != claim:
 		r.unfit("does what a value that was read decides")
 	case c.isZero() && otherwise != nil:
@@ -149,16 +170,16 @@ func (r *reader) Choose() bool {
 }
 
 func (r *reader) Pick(cond sem.Value) sem.Value {
-	if r.values[cond].from != 0 {
+	if r.value(cond).from != 0 {
 		r.unfit("does what a value that was read decides")
 	}
 	return cond
 }
 
-func (r *reader) Control(v sem.Value) { r.branches = r.table.appendTo(r.branches, r.values[v].from) }
+func (r *reader) Control(v sem.Value) { r.branches = r.table.appendTo(r.branches, r.value(v).from) }
 
 func (r *reader) Jump(cond, target sem.Value) {
-	if !r.values[cond].isZero() && r.values[target].kind != nextStep {
+	if !r.value(cond).isZero() && r.value(target).kind != nextStep {
 		r.unfit("may go elsewhere than to the next instruction")
 	}
 }

@@ -183,19 +183,21 @@ func (r *reader) addFlush(in *isa.Instr) {
 		at = value{kind: address, of: r.variables[o.Name]}
 	}
 	if at.n += o.Value; o.Index.Valid() {
-		at = apply(sem.Add, at, apply(sem.Mul, r.registers[o.Index.Num], value{n: int64(o.Amount)}))
+		at = r.apply(sem.Add, at, r.apply(sem.Mul, r.registers[o.Index.Num], value{n: int64(o.Amount)}))
 	}
 	r.Flushes = append(r.Flushes, Flush{r.thread, r.step, r.cell(at)})
 }
 
 // cell returns the index in Cells of an address.
 func (r *reader) cell(at value) int {
-	if at.kind != address {
+	if !at.isAddress() {
 		r.unfit(varyingAddress)
 		return 0
 	}
-	if at.plus != 0 {
-		r.trusting = append(r.trusting, trust{r.thread, r.step, int(at.plus - 1)})
+	if at.kind == indexed {
+		for _, load := range r.table.appendTo(nil, at.from) {
+			r.trusting = append(r.trusting, trust{r.thread, r.step, int(load)})
+		}
 	}
 	v, index := &r.Program.Memory[at.of], at.n/cellSize
 	if v.Type.Size != cellSize || at.n%cellSize != 0 || index < 0 || index >= int64(len(v.Init)) {

@@ -72,7 +72,7 @@ func (s *Script) View() (*View, error) {
 			v.ends = append(v.ends, ending{i, slots[end.of], end.kind == signedRead})
 		case end.kind == number:
 			v.fixed[i].Int = cell.Type.Cut(end.n)
-		case end.kind == address && end.plus == 0:
+		case end.kind == address:
 			v.fixed[i] = litmus.Value{Kind: litmus.Address, Name: p.Memory[end.of].Name, Int: end.n}
 		default:
 			why := "its final state has " + cell.Format(p.Test.Arch) + ", which is neither fixed nor a value that was read"

@@ -6,11 +6,11 @@ import (
 	"github.com/concord-verify/concord/internal/sem"
 )
 
-// A value is what is known of 64 bits in every run.
+// A value is what is known of 64 bits in every run. With more than four
+// fields, the compiler would not keep it in registers.
 type value struct {
 	n    int64 // a number, or an offset
 	of   int32 // a variable, or an operation
-	plus int32 // of an address: a load, plus 1, whose value is added to it
 	from sources
 	kind valueKind
 }
@@ -20,6 +20,7 @@ type valueKind uint8
 const (
 	number     valueKind = iota
 	address              // n bytes into a variable
+	indexed              // the same, plus multiples of what its sources read
 	read                 // what an operation read, extended with zeros
 	signedRead           // the same, extended with its sign
 	multiple             // the same, times some number
@@ -29,8 +30,9 @@ const (
 	unknown
 )
 
-func (v value) isZero() bool { return v.kind == number && v.n == 0 }
-func (v value) isRead() bool { return v.kind == read || v.kind == signedRead }
+func (v value) isZero() bool    { return v.kind == number && v.n == 0 }
+func (v value) isAddress() bool { return v.kind == address || v.kind == indexed }
+func (v value) isRead() bool    { return v.kind == read || v.kind == signedRead }
 
 // apply returns what is known of an operation's result, but for its sources.
 func apply(op sem.Op, a, b value) value {
@@ -41,13 +43,13 @@ func apply(op sem.Op, a, b value) value {
 		return b
 	case a.kind == number && b.kind == number:
 		return value{n: op.Eval(a.n, b.n)}
-	case a.kind == address && b.kind == number && (op == sem.Add || op == sem.Sub):
+	case a.isAddress() && b.kind == number && (op == sem.Add || op == sem.Sub):
 		a.n = op.Eval(a.n, b.n)
 		return a
-	case b.kind == address && a.kind != address && op == sem.Add:
+	case b.isAddress() && !a.isAddress() && op == sem.Add:
 		return apply(op, b, a)
-	case a.kind == address && a.plus == 0 && (b.isRead() || b.kind == multiple) && op == sem.Add:
-		a.plus = b.of + 1
+	case a.isAddress() && (b.isRead() || b.kind == multiple) && op == sem.Add:
+		a.kind = indexed
 		return a
 	case (op == sem.ZeroExtend || op == sem.SignExtend) && b.n == cellSize:
 		return extend(op, a)
