@@ -51,13 +51,7 @@ func Main(args []string) Status {
 
 	a := &app{args: args, stdout: bufio.NewWriterSize(os.Stdout, 64<<10), stderr: os.Stderr}
 	line := commandLine(args)
-	root := &cli.Command{
-		Name: "concord", Usage: "find ordering and instruction bugs in processors", Version: version(),
-		Commands: a.commandsFor(line), Writer: a.stdout, ErrWriter: a.stderr, Action: needsCommand,
-		ExitErrHandler: func(context.Context, *cli.Command, error) {},
-	}
-	adapt(root)
-	if err := root.Run(ctx, append([]string{"concord"}, line...)); errors.Is(err, context.Canceled) {
+	if err := a.root(a.commandsFor(line)...).Run(ctx, append([]string{"concord"}, line...)); errors.Is(err, context.Canceled) {
 		a.fail(errors.New("interrupted"))
 	} else if err != nil {
 		a.fail(err)
@@ -67,6 +61,17 @@ func Main(args []string) Status {
 		a.fail(fmt.Errorf("cannot write the results: %w", err))
 	}
 	return a.status
+}
+
+// root returns concord itself, with some of its commands.
+func (a *app) root(commands ...*cli.Command) *cli.Command {
+	root := &cli.Command{
+		Name: "concord", Usage: "find ordering and instruction bugs in processors", Version: version(),
+		Commands: commands, Writer: a.stdout, ErrWriter: a.stderr, Action: needsCommand,
+		ExitErrHandler: func(context.Context, *cli.Command, error) {},
+	}
+	adapt(root)
+	return root
 }
 
 // commandLine returns the command and its arguments, whichever link the program was called by.

@@ -18,6 +18,7 @@ var commands = []struct {
 	{"diff", (*app).diffCommand},
 	{"fuzz", (*app).fuzzCommand},
 	{"lib", (*app).libCommand},
+	{"farm", (*app).farmCommand},
 	{"targets", (*app).targetsCommand},
 }
 

@@ -25,6 +25,8 @@ type runEntry struct {
 	Notes      map[string]int   `json:"notes,omitempty"`
 }
 
+var errExportedPart = errors.New("-o exports tests and runs none, so there are no results to merge")
+
 // tests yields the selected tests that fall to this shard.
 func (r *runner) tests() iter.Seq2[suite.Test, error] {
 	all := r.selection.Load(r.files...)

@@ -22,7 +22,7 @@ import (
 
 func (a *app) runCommand() *cli.Command {
 	options := newRunOptions()
-	return &cli.Command{
+	return a.sharded(&cli.Command{
 		Name: "run", Usage: "run litmus tests on real cores, under QEMU or on a simulator, as litmus7 does",
 		ArgsUsage: "FILE|FOLDER|@INDEX...", Flags: options.flags(),
 		Action: func(ctx context.Context, cmd *cli.Command) error {
@@ -30,12 +30,14 @@ func (a *app) runCommand() *cli.Command {
 				return errors.New("run needs litmus files; try `concord run -help`")
 			}
 			r := &runner{app: a, runOptions: options, files: cmd.Args().Slice()}
-			if options.output != "" {
+			if options.output != "" && a.part != nil {
+				return errExportedPart
+			} else if options.output != "" {
 				return r.export(ctx)
 			}
 			return r.run(ctx)
 		},
-	}
+	})
 }
 
 // A runner is one invocation of the run command.
@@ -77,7 +79,7 @@ func (r *runner) jobs(ctx context.Context, prepare func(*job)) iter.Seq[*job] {
 			waiting = nil
 			return true
 		}
-		for test, err := range r.selection.Load(r.files...) {
+		for test, err := range r.tests() {
 			if waiting = append(waiting, &job{Test: test, err: err}); len(waiting) == burst && !release() {
 				return
 			}
@@ -123,9 +125,12 @@ func (r *runner) run(ctx context.Context) error {
 		if r.count(j); r.stdout.Flush() != nil {
 			break
 		}
+		r.keepTest()
 		progress.advance()
 	}
-	progress.end()
+	if progress.end(); r.part != nil {
+		return r.keepTrailer(r.trailer(r.target).Text(device.Config()), errors.Join(err, ctx.Err()))
+	}
 	if !r.json && r.tally.Ran > 0 {
 		r.stdout.WriteString(r.trailer(r.target).Text(device.Config()))
 	}

@@ -141,7 +141,7 @@ func (r *runner) summarise(verb string, ended error) error {
 	r.say("%s", counts)
 	r.sayCounts("skipped", t.reasons)
 	r.sayCounts("with a note", t.notes)
-	if ended == nil && t.Ran+t.Skipped+t.Failed == 0 {
+	if ended == nil && t.Ran+t.Skipped+t.Failed == 0 && !r.isSpare {
 		return errors.New("no test was selected")
 	}
 	return ended

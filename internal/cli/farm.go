@@ -1,0 +1,128 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/concord-verify/concord/internal/farm"
+	"github.com/concord-verify/concord/internal/shard"
+)
+
+// A farmed command is one whose shards can be merged.
+type farmed struct {
+	name   string
+	build  func(*app) *cli.Command
+	merge  func(*app, *shard.Whole) error
+	seeded bool // its seed is random by default, and its shards should share one
+}
+
+var farmedCommands = []farmed{
+	{"run", (*app).runCommand, (*app).mergeRun, true},
+	{"fuzz", (*app).fuzzCommand, (*app).mergeFuzz, true},
+}
+
+func (a *app) farmCommand() *cli.Command {
+	o := farm.Options{Shards: 16, Tries: 3, Parent: "concord-farm"}
+	cmd := &cli.Command{
+		Name: "farm", Usage: "spread a run, hunt, study or fuzz over a Slurm cluster, and merge the results", Action: needsCommand,
+		UsageText: "concord farm [options] COMMAND [its options and arguments]",
+		Flags: flags("",
+			option{"shards", "N", "split the work into N jobs (default 16)", setCount(&o.Shards, 1, shard.Most)},
+			option{"j", "N", "run at most N at once (default: as many as Slurm will)", setCount(&o.AtOnce, 1, shard.Most)},
+			option{"tries", "N", "give up on a shard that has failed N times (default 3)", setCount(&o.Tries, 1, 1000)},
+			option{"sbatch", "OPTIONS", "pass these to sbatch, as in -sbatch '-p long --time=30'", appendText(&o.Sbatch)},
+			option{"dir", "DIR", "keep the state here, where all nodes can write (default concord-farm)", setText(&o.Parent)},
+			option{"program", "PATH", "concord on the nodes (default: this one)", setText(&o.Program)},
+			option{"fresh", "", "start again, where the same command would resume", setBool(&o.Fresh)},
+		),
+	}
+	for _, c := range farmedCommands {
+		cmd.Commands = append(cmd.Commands, &cli.Command{
+			Name: c.name, Usage: "spread concord " + c.name, SkipFlagParsing: true, HideHelp: true,
+			Action: func(ctx context.Context, cmd *cli.Command) error {
+				o.Command, o.Seeded = slices.Concat([]string{c.name}, cmd.Args().Slice()), c.seeded
+				return a.rehearse(c, o.Command, func() error { return a.farm(ctx, o) })
+			},
+		})
+	}
+	cmd.Commands = append(cmd.Commands, &cli.Command{
+		Name: "merge", Usage: "print the results of shards that were run with -part", ArgsUsage: "FILE|FOLDER...",
+		Action: func(_ context.Context, cmd *cli.Command) error {
+			if !cmd.Args().Present() {
+				return errors.New("farm merge needs the files that -part wrote, or their folder")
+			}
+			_, err := a.mergeParts(cmd.Args().Slice()...)
+			return err
+		},
+	})
+	return cmd
+}
+
+// rehearse parses a command's flags, so that a mistake waits in no queue, and then goes on unless they ask for help.
+func (a *app) rehearse(c farmed, line []string, goOn func() error) error {
+	cmd := c.build(a)
+	cmd.Action = func(_ context.Context, cmd *cli.Command) error {
+		switch {
+		case cmd.IsSet("shard") || cmd.IsSet("part"):
+			return errors.New("farm gives each job its -shard and -part; say how many with farm's -shards")
+		case c.name == "run" && cmd.IsSet("o"):
+			return errExportedPart
+		case c.name == "run" && !cmd.Args().Present():
+			return errors.New("run needs litmus files; try `concord run -help`")
+		}
+		return goOn()
+	}
+	// With farm's context, the command would take farm for its parent.
+	return a.root(cmd).Run(context.Background(), slices.Concat([]string{"concord"}, line))
+}
+
+func (a *app) farm(ctx context.Context, o farm.Options) (err error) {
+	o.Version, o.Say = version(), func(format string, args ...any) { a.say("farm: "+format, args...) }
+	if o.Program == "" {
+		if o.Program, err = os.Executable(); err != nil {
+			return err
+		}
+	}
+	f, err := farm.Open(ctx, o)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	isWhole, err := f.Run(ctx)
+	isJoined, shortfall := a.mergeParts(f.Folder)
+	switch {
+	case err != nil:
+		return err
+	case !isJoined && isWhole:
+		return fmt.Errorf("%w; -fresh starts again", shortfall)
+	case !isWhole:
+		return fmt.Errorf("%w\nthe same command tries the unfinished shards again", cmp.Or(shortfall, errors.New("a shard finished too late")))
+	case a.stdout.Flush() != nil: // the same command prints the results again
+		return shortfall
+	}
+	return errors.Join(shortfall, f.Finish())
+}
+
+// mergeParts prints what one command would have, and tells whether the parts were of one job.
+func (a *app) mergeParts(paths ...string) (isJoined bool, _ error) {
+	parts, unread := shard.ReadAll(paths...)
+	if len(parts) == 0 {
+		return false, cmp.Or(unread, errors.New("no shard has left a result"))
+	}
+	whole, err := shard.Join(parts)
+	if err != nil {
+		return false, errors.Join(unread, err)
+	}
+	i := slices.IndexFunc(farmedCommands, func(c farmed) bool { return c.name == whole.Command[0] })
+	if i < 0 {
+		return false, fmt.Errorf("%s: this concord cannot merge the results of %q", parts[0].Path, whole.Command[0])
+	}
+	whole.Err = errors.Join(unread, whole.Err)
+	return true, farmedCommands[i].merge(a, whole)
+}

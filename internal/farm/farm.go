@@ -1,0 +1,182 @@
+// Package farm runs the shards of a job as Slurm job arrays, until each has
+// finished or has used up its tries.
+package farm
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/concord-verify/concord/internal/outfile"
+	"github.com/concord-verify/concord/internal/textfile"
+)
+
+// Options says what to run, and how.
+type Options struct {
+	// Command is one of concord's, with its arguments. It, Shards and the
+	// working folder tell which farm is to be resumed.
+	Command []string
+	Shards  int
+	Seeded  bool   // all shards get one -seed, unless the command has its own
+	Version string // of concord
+	Program string // concord's path on the nodes
+	Parent  string // the folder for the folders of farms
+	Fresh   bool   // give up any farm that could be resumed
+
+	Tries  int
+	AtOnce int      // 0 leaves it to Slurm
+	Sbatch []string // each is the rest of an #SBATCH line
+
+	Say func(format string, args ...any)
+}
+
+// A Farm is a job with a folder, which holds these files and a part and a log for each try.
+type Farm struct {
+	Options
+	Folder string
+
+	plan
+	home string // the working folder
+	lock *os.File
+}
+
+const (
+	planFile   = "plan"
+	scriptFile = "shard.sh"
+	lockFile   = "lock"
+	closedFile = "closed" // there once the farm is not to be resumed
+)
+
+// format is the version of a farm's folder.
+const format = 1
+
+// A plan is written once. How far a farm has come is only ever read from its
+// parts and from Slurm, so there is no moment at which a kill could spoil it.
+type plan struct {
+	Format  int       `json:"concord_farm"`
+	Concord string    `json:"version"`
+	Seed    int       `json:"seed"`
+	Begun   time.Time `json:"begun"`
+}
+
+// Open resumes the unfinished farm of a command, or else begins one.
+func Open(ctx context.Context, options Options) (*Farm, error) {
+	if err := checkSbatch(options.Sbatch); err != nil {
+		return nil, err
+	}
+	if err := findSlurm(); err != nil {
+		return nil, err
+	}
+	home, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	f := &Farm{Options: options, home: home}
+	if err := os.MkdirAll(f.Parent, 0o777); err != nil {
+		return nil, err
+	}
+	folders, err := os.ReadDir(f.Parent)
+	if err != nil {
+		return nil, err
+	}
+	digest := sha256.Sum256(fmt.Appendf(nil, "%q %d %q", f.Command, f.Shards, home))
+	stem := fmt.Sprintf("%s-%x-", f.Command[0], digest[:6])
+	for _, folder := range folders {
+		f.Folder = filepath.Join(f.Parent, folder.Name())
+		if !strings.HasPrefix(folder.Name(), stem) || !f.has(planFile) || f.has(closedFile) {
+			continue
+		}
+		if err := f.takeLock(); err != nil {
+			return nil, err
+		}
+		if !f.Fresh {
+			return f, f.resume()
+		}
+		if err := f.cancel(ctx); err != nil {
+			return nil, err
+		}
+		if err := f.Finish(); err != nil {
+			return nil, err
+		}
+		f.Close()
+	}
+	f.Folder = filepath.Join(f.Parent, fmt.Sprintf("%s%06x", stem, rand.N(1<<24)))
+	return f, f.begin()
+}
+
+func (f *Farm) path(name string) string { return filepath.Join(f.Folder, name) }
+
+func (f *Farm) has(name string) bool {
+	_, err := os.Stat(f.path(name))
+	return err == nil
+}
+
+func (f *Farm) takeLock() (err error) {
+	if f.lock, err = os.Create(f.path(lockFile)); err == nil && isLocked(f.lock) {
+		f.Close()
+		return fmt.Errorf("another concord farm is at work on this command, in %s", f.Folder)
+	}
+	return err
+}
+
+func (f *Farm) begin() error {
+	if err := os.Mkdir(f.Folder, 0o777); err != nil {
+		return err
+	}
+	if err := f.takeLock(); err != nil {
+		return err
+	}
+	f.plan = plan{Format: format, Concord: f.Version, Seed: rand.N(math.MaxInt32), Begun: time.Now().Truncate(time.Second)}
+	text, err := json.Marshal(f.plan)
+	if err != nil {
+		return err
+	}
+	f.Say("the results of its shards go to %s", f.Folder)
+	return f.write(planFile, string(text)+"\n")
+}
+
+func (f *Farm) resume() error {
+	const advice = "; -fresh starts again"
+	path := f.path(planFile)
+	text, err := os.ReadFile(path)
+	if err == nil {
+		err = json.Unmarshal(text, &f.plan)
+	}
+	switch {
+	case f.Format > format:
+		return textfile.Errorf(path, 1, "this farm has format %d, and this concord reads format %d"+advice, f.Format, format)
+	case err != nil || f.Format != format:
+		return textfile.Errorf(path, 1, "not the plan of a farm"+advice)
+	case f.Concord != f.Version:
+		return fmt.Errorf("concord %s began this command in %s, and this is concord %s"+advice, f.Concord, f.Folder, f.Version)
+	}
+	f.Say("resuming %s, which was begun at %s"+advice, f.Folder, f.Begun.Local().Format(time.DateTime))
+	return nil
+}
+
+func (f *Farm) write(name, text string) error {
+	draft, err := outfile.NewDraft(f.path(name))
+	if err != nil {
+		return err
+	}
+	defer draft.Discard()
+	_, err = draft.WriteString(text)
+	if err = errors.Join(err, draft.Sync()); err != nil {
+		return err
+	}
+	return draft.Commit(0o644)
+}
+
+// Finish marks the farm as over, so that the same command begins a new one.
+func (f *Farm) Finish() error { return f.write(closedFile, "") }
+
+// Close lets another process resume the farm.
+func (f *Farm) Close() { f.lock.Close() }
