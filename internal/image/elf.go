@@ -29,7 +29,7 @@ func linuxELF(m *port.Machine, runtime *asm.Unit, modules []byte, zeroed uint64)
 	text := func(address, offset, end int) elf.Prog64 {
 		size := uint64(end - offset)
 		return elf.Prog64{Type: uint32(elf.PT_LOAD), Flags: uint32(elf.PF_R | elf.PF_X),
-			Off: uint64(offset), Vaddr: uint64(address), Filesz: size, Memsz: size, Align: page}
+			Off: uint64(offset), Vaddr: uint64(address), Paddr: uint64(address), Filesz: size, Memsz: size, Align: page}
 	}
 	file := append(make([]byte, headerSize), code.Bytes...)
 	segments := []elf.Prog64{
