@@ -8,16 +8,26 @@ import (
 // A barrier is one thread's view of a barrier. Each thread counts the times
 // that it has arrived, in a flag of its own, so no atomic is needed.
 type barrier struct {
-	flags, limit expr // the flags of all threads, a line each
+	flags, limit expr // the flags of all threads
+	spacing      int  // between those
 	mine         expr
 	epoch        expr // a private copy of this thread's flag
 	patience     expr // turns of waiting before it yields
 }
 
 // barrierAt returns the barrier whose record is in this thread's block.
-func (r *runtime) barrierAt(record field) barrier {
+func (r *runtime) barrierAt(record field, spacing int) barrier {
 	at := func(f field) expr { return r.Self.At(record + f) }
-	return barrier{at(barrierFlags), at(barrierLimit), at(barrierMine), at(barrierEpoch), at(barrierPatience)}
+	return barrier{at(barrierFlags), at(barrierLimit), spacing, at(barrierMine), at(barrierEpoch), at(barrierPatience)}
+}
+
+// joinBarrier fills in a record of a block. The member's flag must start at 0.
+func (r *runtime) joinBarrier(block expr, record field, flags expr, spacing int, members, member, patience expr) {
+	r.Set(block.At(record+barrierFlags), flags)
+	r.Set(block.At(record+barrierLimit), members.Mul(k(spacing)).Add(flags))
+	r.Set(block.At(record+barrierMine), member.Mul(k(spacing)).Add(flags))
+	r.Set(block.At(record+barrierEpoch), k(0))
+	r.Set(block.At(record+barrierPatience), patience)
 }
 
 // arrive raises this thread's flag.
@@ -33,7 +43,7 @@ func (r *runtime) arrive(b barrier) {
 func (r *runtime) await(b barrier) {
 	r.Scope(func() {
 		epoch := r.Var(b.epoch)
-		r.Range(b.flags, b.limit, k(lineSize), func(flag expr) {
+		r.Range(b.flags, b.limit, k(b.spacing), func(flag expr) {
 			turns := r.Var(b.patience)
 			r.Loop(func(arrived asm.Label) {
 				r.GotoIf(flag.At(flagEpoch).Sub(epoch).Negative().Not(), arrived)
@@ -54,9 +64,9 @@ func (r *runtime) pass(b barrier) {
 }
 
 func (r *runtime) meetTeam() {
-	r.Call(r.function("meet the team", func() { r.pass(r.barrierAt(blockTeamBarrier)) }))
+	r.Call(r.function("meet the team", func() { r.pass(r.barrierAt(blockTeamBarrier, lineSize)) }))
 }
 
 func (r *runtime) meetAll() {
-	r.Call(r.function("meet all teams", func() { r.pass(r.barrierAt(blockAllBarrier)) }))
+	r.Call(r.function("meet all teams", func() { r.pass(r.barrierAt(blockAllBarrier, lineSize)) }))
 }

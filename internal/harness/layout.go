@@ -161,9 +161,10 @@ type region struct {
 
 func (c *compiler) planRegion() error {
 	r, threads := &c.region, len(c.threads)
+	sizes := sizesFor(c.options.Lean)
 	r.key = columns + c.key.columns*columnSize
 	r.table = alignUp(r.key+c.key.bytes, lineSize)
-	r.stateBytes = min(MaxStates*alignUp(entryKey.Offset()+c.key.bytes, 8), maxStateBytes, 16*maxStateBytes/threads)
+	r.stateBytes = min(MaxStates*alignUp(entryKey.Offset()+c.key.bytes, 8), sizes.stateBytes, 16*sizes.stateBytes/threads)
 	// Round sizes make the tests of a suite use the same pages.
 	r.blockSize = alignUp(r.table+bucketBytes+r.stateBytes, 256<<10)
 
@@ -173,8 +174,8 @@ func (c *compiler) planRegion() error {
 	for _, l := range c.layouts {
 		r.size = max(r.size, alignUp(r.arena+l.size, blockAlign))
 	}
-	if r.size > HeapSize-firstTeam {
-		return fmt.Errorf("the test needs more than the limit of %d MiB", HeapSize>>20)
+	if c.heap = sizes.firstTeam + r.size; c.heap > c.options.heap() {
+		return fmt.Errorf("the test needs %d KiB of memory, and the limit is %d KiB", c.heap>>10, c.options.heap()>>10)
 	}
 	return nil
 }

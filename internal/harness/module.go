@@ -29,7 +29,11 @@ type Options struct {
 	Lean bool
 	// Heap is the size of the runtime's heap. 0 means HeapSize.
 	Heap int
+	// Timed makes a recording measure how long its test was running.
+	Timed bool
 }
+
+func (o *Options) heap() int { return cmp.Or(o.Heap, HeapSize) }
 
 // A Module is a test that is ready to run.
 type Module struct {
@@ -98,15 +102,22 @@ func Compile(program *litmus.Program, machine *port.Machine, options *Options) (
 		c.Code, err = c.Assemble()
 	}
 	if err != nil {
-		located := &litmus.Error{File: program.Test.File, Err: err}
-		if unencodable, ok := errors.AsType[*asm.Error](err); ok {
-			if located.Line = unencodable.Line; located.Line == 0 { // the harness cannot jump that far
-				located.Err = errors.New("the test needs more than the limit of 1 MiB of code")
-			}
-		}
-		return nil, located
+		return nil, locate(program, err)
 	}
 	return c.Module, nil
+}
+
+// locate returns an error of a test as a [*litmus.Error].
+func locate(program *litmus.Program, err error) error {
+	located := &litmus.Error{File: program.Test.File, Err: err}
+	if ofStep, ok := errors.AsType[*litmus.Error](err); ok {
+		located.Line, located.Err = ofStep.Line, ofStep.Err
+	} else if unencodable, ok := errors.AsType[*asm.Error](err); ok {
+		if located.Line = unencodable.Line; located.Line == 0 && unencodable.Jumps { // the harness cannot jump that far
+			located.Err = errors.New("the test needs more than the limit of 1 MiB of code")
+		}
+	}
+	return located
 }
 
 func (c *compiler) compile() error {
@@ -115,7 +126,7 @@ func (c *compiler) compile() error {
 			return err
 		}
 	}
-	c.Loops, c.heap = c.traits.loops || c.traits.codeAddresses, firstTeam+c.region.size
+	c.Loops = c.traits.loops || c.traits.codeAddresses
 	places := make([]search.Place, len(c.layouts))
 	for i, l := range c.layouts {
 		places[i] = l.place

@@ -58,7 +58,7 @@ func threadCode(m *port.Machine, id int, phases []phase) (lines []string, init, 
 	}
 	r.Func(r.Label(), "thread", func() {
 		t := thread{runtime: r, variable: given("x"), result: given("0"), barrier: barrier{
-			flags: given("flags"), limit: given(fmt.Sprintf("flags[%d]", 2*line)), mine: given(fmt.Sprintf("flags[%d]", id*line)),
+			spacing: lineSize, flags: given("flags"), limit: given(fmt.Sprintf("flags[%d]", 2*line)), mine: given(fmt.Sprintf("flags[%d]", id*line)),
 			epoch: given("0"), patience: given("100"),
 		}}
 		result = name(t.result)

@@ -8,9 +8,7 @@ import (
 func (r *runtime) perform(module expr) {
 	r.Call(r.function("perform", func() {
 		root, module := r.Self, r.Arg(0)
-		r.Set(root.At(rootModule), module)
-		r.Set(root.At(rootStop), k(0))
-		r.clearBytes(root.Plus(rootReportSize.Offset()), k(headerBytes))
+		r.begin(module)
 		r.formTeams(module)
 		r.LeaveIf(root.At(rootStatus).NonZero())
 
@@ -21,24 +19,54 @@ func (r *runtime) perform(module expr) {
 				r.Leave()
 			})
 		})
-		r.Call(r.worker(), root.Plus(firstTeam))
+		r.Call(r.worker(), root.Plus(r.sizes.firstTeam))
 		r.otherWorkers(func(block expr) { r.Call(r.hooks.Join, block.Plus(hostArea)) })
 		r.Call(r.hooks.Watch, k(0))
 
 		r.Scope(func() {
-			team := r.Var(root.Plus(firstTeam).At(blockTeam))
+			team := r.Var(root.Plus(r.sizes.firstTeam).At(blockTeam))
 			r.Set(root.At(rootBest), r.setting(team, team.At(teamBest)))
 		})
 		r.mergeTables()
 	}), module)
 }
 
+// begin makes a module the current one, with an empty report.
+func (r *runtime) begin(module expr) {
+	root := r.Self
+	r.Set(root.At(rootModule), module)
+	r.Set(root.At(rootStop), k(0))
+	r.clearBytes(root.Plus(rootReportSize.Offset()), k(headerBytes))
+}
+
+// setPatience notes how many cores the workers use, and how they wait. A thread
+// with a core of its own waits for longer than a time slice: if it yielded to a
+// busy neighbour, the team would seldom be running.
+func (r *runtime) setPatience(threads expr) {
+	root := r.Self
+	r.Set(root.At(rootCoresUsed), root.At(rootCores))
+	r.AtMost(root.At(rootCoresUsed), root.At(rootWorkers))
+	r.Set(root.At(rootPatience), k(1<<23))
+	r.If(root.At(rootCores).Lt(threads), func() {
+		r.Set(root.At(rootCrowded), k(1))
+		r.Set(root.At(rootPatience), k(0))
+	})
+}
+
+// watch gives the workers more time to finish a run.
+func (r *runtime) watch() {
+	r.Call(r.hooks.Watch, r.root().At(rootHang).Mul(r.root().At(rootCoresUsed)))
+}
+
+// seedStep lies between the seeds of threads.
+const seedStep = 0x3c6ef372
+
 // block returns the block of a worker.
 func (r *runtime) block(worker expr) expr {
 	return r.Call(r.function("block", func() {
 		worker, module := r.Arg(0), r.Var(r.module())
 		threads := r.Var(module.At(moduleThreads))
-		region := r.Var(worker.Div(threads).Mul(module.At(moduleRegionSize)).Add(r.root()).Plus(firstTeam))
+		region := r.Var(worker.Div(threads).Mul(module.At(moduleRegionSize)).Add(r.root()).Plus(r.sizes.firstTeam))
 		r.Return(worker.Mod(threads).Mul(module.At(moduleBlockSize)).Add(region))
 	}), worker)
 }
@@ -51,7 +79,7 @@ func (r *runtime) otherWorkers(body func(block expr)) {
 // teams runs body with the record of each team.
 func (r *runtime) teams(body func(team expr)) {
 	r.Count(r.root().At(rootTeams), func(i expr) {
-		body(r.Var(i.Mul(r.module().At(moduleRegionSize)).Add(r.root()).Plus(firstTeam).Add(r.module().At(moduleTeam))))
+		body(r.Var(i.Mul(r.module().At(moduleRegionSize)).Add(r.root()).Plus(r.sizes.firstTeam).Add(r.module().At(moduleTeam))))
 	})
 }
 
@@ -71,20 +99,11 @@ func (r *runtime) formTeams(module expr) {
 
 		teams := r.Var(cores.Div(threads))
 		r.AtMost(teams, copies)
-		r.AtMost(teams, root.At(rootHeapSize).Plus(-firstTeam).Div(module.At(moduleRegionSize)))
+		r.AtMost(teams, root.At(rootHeapSize).Plus(-r.sizes.firstTeam).Div(module.At(moduleRegionSize)))
 		r.AtLeast(teams, k(1))
 		r.Set(root.At(rootTeams), teams)
 		r.Set(root.At(rootWorkers), teams.Mul(threads))
-		r.Set(root.At(rootCoresUsed), cores)
-		r.AtMost(root.At(rootCoresUsed), root.At(rootWorkers))
-
-		// A thread with a core of its own waits for longer than a time slice:
-		// if it yielded to a busy neighbour, the team would seldom be running.
-		r.Set(root.At(rootPatience), k(1<<23))
-		r.If(cores.Lt(threads), func() {
-			r.Set(root.At(rootCrowded), k(1))
-			r.Set(root.At(rootPatience), k(0))
-		})
+		r.setPatience(threads)
 
 		runs := cores
 		r.Set(runs, root.At(rootSize).Mul(root.At(rootRepeats)).Mul(copies))
@@ -110,15 +129,12 @@ func (r *runtime) prepareBlock(worker expr) {
 		r.Set(block.At(blockTeam), team)
 		r.Set(block.At(blockRole), role)
 		r.Set(block.At(blockWorker), worker)
-		r.Inc(root.At(rootSeed), k(0x3c6ef372))
+		r.Inc(root.At(rootSeed), k(seedStep))
 		r.Set(block.At(blockRandom), root.At(rootSeed))
 
 		join := func(barrier field, flags, members, member, patience expr) {
-			r.Set(block.At(barrier+barrierFlags), flags)
-			r.Set(block.At(barrier+barrierLimit), members.Mul(k(lineSize)).Add(flags))
-			r.Set(block.At(barrier+barrierMine), member.Mul(k(lineSize)).Add(flags))
+			r.joinBarrier(block, barrier, flags, lineSize, members, member, patience)
 			r.Set(block.At(barrier+barrierMine).At(flagEpoch), k(0))
-			r.Set(block.At(barrier+barrierPatience), patience)
 		}
 		join(blockTeamBarrier, team.Plus(teamFlags), module.At(moduleThreads), role, root.At(rootPatience))
 		join(blockAllBarrier, root.Plus(workerFlags), root.At(rootWorkers), worker, k(0))

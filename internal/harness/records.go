@@ -55,6 +55,7 @@ const (
 	rootPutNumber
 
 	rootModule
+	rootArena
 	rootWorkers
 	rootPatience // turns that a barrier waits before it yields
 	rootStop
@@ -71,7 +72,7 @@ const (
 	rootMarked // runs in a state that the condition is after
 	rootUnmarked
 	rootFiltered
-	rootMicroseconds
+	rootMicroseconds // or, of a recording, the clock at its start
 	rootTeams
 	rootCoresUsed
 	rootCrowded // there are more threads than cores
@@ -102,8 +103,20 @@ const (
 	coreOrder    = coreList + 8*MaxCores     // the CPU of each worker, in this leg
 	workerFlags  = coreOrder + 8*MaxCores    // the barrier of all teams
 	mergedStates = workerFlags + lineSize*MaxCores
-	firstTeam    = 5 << 20
 )
+
+// sizes holds those that a lean harness makes smaller.
+type sizes struct {
+	firstTeam  int // its offset from the root
+	stateBytes int // the limit of a histogram
+}
+
+func sizesFor(lean bool) sizes {
+	if lean {
+		return sizes{firstTeam: 256 << 10, stateBytes: 64 << 10}
+	}
+	return sizes{firstTeam: 5 << 20, stateBytes: maxStateBytes}
+}
 
 // A thread's block. It is aligned, so that a pointer into its run list leads
 // back to it: the loop around a test has no register to spare for that.

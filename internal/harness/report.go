@@ -62,6 +62,3 @@ func (r Report) get(f field) uint64 {
 }
 
 func (r Report) garbled() error { return fmt.Errorf("the report is garbled: %q", r[:headerBytes]) }
-
-// A Store is a write of four bytes, at an offset in the arena.
-type Store struct{ Offset, Value uint32 }

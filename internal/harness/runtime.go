@@ -10,12 +10,13 @@ type runtime struct {
 	*port.Builder
 	hooks   Hooks
 	config  Config
+	sizes   sizes
 	labels  map[string]asm.Label
 	pending []func()
 }
 
 func newRuntime(m *port.Machine, config Config) *runtime {
-	r := &runtime{Builder: port.NewBuilder(m), config: config, labels: map[string]asm.Label{}}
+	r := &runtime{Builder: port.NewBuilder(m), config: config, sizes: sizesFor(config.Lean), labels: map[string]asm.Label{}}
 	h := &r.hooks
 	for _, label := range []*asm.Label{&h.Main, &h.Write, &h.Exit, &h.Clock, &h.Yield, &h.Cores, &h.Pin, &h.Spawn, &h.Join, &h.Watch, &h.Next} {
 		*label = r.Label()

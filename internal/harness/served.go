@@ -32,8 +32,10 @@ func Served(m *port.Machine, host Host, config Config) *asm.Unit {
 	r.build(host, func() {
 		root := r.Self
 		r.modules(func(module expr, done asm.Label) {
-			r.perform(module)
-			r.reportHistogram()
+			r.IfElse(module.At(recordingKind).Zero(), func() { r.record(module) }, func() {
+				r.perform(module)
+				r.reportHistogram()
+			})
 			r.GotoIf(root.At(rootStatus).Eq(k(NoThread)), done) // some are waiting for the rest
 		})
 		r.Call(r.hooks.Exit, k(0))
@@ -41,20 +43,23 @@ func Served(m *port.Machine, host Host, config Config) *asm.Unit {
 	return r.Unit
 }
 
+// writeHeader starts a report, of which some more bytes will follow.
+func (r *runtime) writeHeader(more expr) {
+	r.Set(r.Self.At(rootReportSize), more.Plus(headerBytes))
+	r.Call(r.hooks.Write, k(1), r.Self.Plus(rootReportSize.Offset()), k(headerBytes))
+}
+
 // reportHistogram writes the report of a litmus test.
 func (r *runtime) reportHistogram() {
 	r.Call(r.function("report histogram", func() {
 		root := r.Self
-		header := root.Plus(rootReportSize.Offset())
-		r.Set(root.At(rootReportSize), k(headerBytes))
 		r.If(root.At(rootStatus).Ne(k(Done)), func() {
-			r.Call(r.hooks.Write, k(1), header, k(headerBytes))
+			r.writeHeader(k(0))
 			r.Leave()
 		})
 		first := r.Var(root.At(rootTable + tableBuckets).Plus(bucketBytes))
 		size := r.Var(root.At(rootTable + tableNext).Sub(first))
-		r.Inc(root.At(rootReportSize), size.Add(r.module().At(moduleSettingBytes)))
-		r.Call(r.hooks.Write, k(1), header, k(headerBytes))
+		r.writeHeader(size.Add(r.module().At(moduleSettingBytes)))
 		r.Call(r.hooks.Write, k(1), root.At(rootBest), r.module().At(moduleSettingBytes))
 		r.Call(r.hooks.Write, k(1), first, size)
 	}))

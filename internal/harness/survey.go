@@ -39,14 +39,33 @@ func (c *compiler) prepareCode() error {
 	for _, thread := range c.Program.Threads {
 		thread = slices.Clone(thread)
 		for i, step := range thread {
-			if c.options.AMO && !step.IsLabel() {
-				amo, changed := riscv.AsAMO(step.Instr)
+			if step.IsLabel() {
+				continue
+			}
+			var err error
+			if thread[i].Instr, err = adapt(c.Machine, &step); err != nil {
+				return err
+			}
+			if c.options.AMO {
+				amo, changed := riscv.AsAMO(thread[i].Instr)
 				thread[i].Instr, c.Rewritten = amo, c.Rewritten || changed
 			}
 		}
 		c.threads = append(c.threads, thread)
 	}
 	return nil
+}
+
+// adapt returns a step's instruction as a machine runs it.
+func adapt(m *port.Machine, step *litmus.Step) (isa.Instr, error) {
+	if m != port.RV32 {
+		return step.Instr, nil
+	}
+	in, err := riscv.In32(step.Instr)
+	if err != nil {
+		return in, &litmus.Error{Line: step.Line, Err: err}
+	}
+	return in, nil
 }
 
 func (c *compiler) survey() error {
@@ -75,13 +94,32 @@ func (c *compiler) survey() error {
 			t.registers[id] = t.lent
 		}
 	}
-	if c.Machine == port.X86_64 && len(t.lent) > 0 && slices.Max(t.lent) >= x86.IP {
-		return unsupported("registers that a program cannot set", file.Names[slices.Max(t.lent)])
+	for id, registers := range t.registers {
+		if err := checkRegisters(c.Machine, c.Program, id, registers); err != nil {
+			return err
+		}
 	}
 	c.Registers = t.lent
 	var enough bool
 	if t.spare, enough = c.Machine.Spare(t.lent); !enough {
 		return fmt.Errorf("the test uses %d registers, which leaves too few for the loop around it", len(t.lent))
+	}
+	return nil
+}
+
+// checkRegisters says why a machine cannot give a thread its registers, if it cannot.
+func checkRegisters(m *port.Machine, p *litmus.Program, thread int, registers []port.Reg) error {
+	names := p.Test.Arch.Set().Registers().Names
+	for _, reg := range registers {
+		if m == port.X86_64 && reg >= x86.IP {
+			return unsupported("registers that a program cannot set", names[reg])
+		}
+		if m != port.RV32 {
+			continue
+		}
+		if value := p.Registers[thread][reg].Int; value != int64(int32(value)) {
+			return fmt.Errorf("the value of %d:%s needs RV64, and this target is RV32", thread, names[reg])
+		}
 	}
 	return nil
 }

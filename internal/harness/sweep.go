@@ -164,10 +164,10 @@ func (r *runtime) preload(first, threadGenes expr) {
 // lineUp is the barrier before a batch.
 func (r *runtime) lineUp(kind expr) {
 	r.If(kind.Ne(k(search.NoBarrier)), func() {
-		r.arrive(r.barrierAt(blockTeamBarrier))
+		r.arrive(r.barrierAt(blockTeamBarrier, lineSize))
 		r.If(kind.Eq(k(search.UserFence)), func() { r.Fence(port.Full) })
 		r.If(kind.Eq(k(search.Pthread)), func() { r.Call(r.hooks.Yield) })
-		r.await(r.barrierAt(blockTeamBarrier))
+		r.await(r.barrierAt(blockTeamBarrier, lineSize))
 		r.If(kind.Eq(k(search.Timebase)), func() {
 			then, now := r.Var(k(0)), r.Var(k(0))
 			r.Ticks(then)

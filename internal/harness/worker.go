@@ -69,7 +69,7 @@ func (r *runtime) orderCores() {
 func (r *runtime) beginLeg() {
 	r.Call(r.function("begin leg", func() {
 		root := r.Var(r.root())
-		r.Call(r.hooks.Watch, root.At(rootHang).Mul(root.At(rootCoresUsed)))
+		r.watch()
 		length := r.Var(k(longLeg.Microseconds()))
 		r.orderCores()
 		r.If(root.At(rootAffinity).Eq(k(Shuffled)), func() {

@@ -40,7 +40,11 @@ func (c *compiled) blame(ctx context.Context, arch litmus.Arch, m *port.Machine,
 		}
 		return (*script.Fault)(again), nil
 	}
-	return nil, fmt.Errorf("the device failed once, and not when the test ran again: %v", first)
+	return nil, notAgain(first)
+}
+
+func notAgain(failure error) error {
+	return fmt.Errorf("the device failed once, and not when the test ran again: %v", failure)
 }
 
 // runTrivial runs a test whose threads do nothing.

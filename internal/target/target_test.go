@@ -304,7 +304,7 @@ func TestFaultsEndOnlyTheirTest(t *testing.T) {
 		{port.AArch64, "NOP;\nLDR W0,[X1]", harness.BadAccess, 5},
 		{port.AArch64, "L: B L", harness.Endless, 0},
 		{port.RV64, "nop;\nsw x0,0(x0)", harness.BadAccess, 5},
-		{port.RV32, "nop;\nld x5,0(x0)", harness.IllegalInstruction, 5},
+		{port.RV32, "nop;\nlw.aq x5,(x0)", harness.IllegalInstruction, 5},
 	} {
 		config := runs(10)
 		config.Hang = 200 * time.Millisecond
@@ -315,6 +315,16 @@ func TestFaultsEndOnlyTheirTest(t *testing.T) {
 			t.Errorf("%s: got %+v, %v; want %q at line %d", c.code, result, err, c.status, c.line)
 		}
 		r.always(t, arch+" T\n{ x=1 }\nP0;\n;\nforall x=1", "[x]=1;")
+	}
+}
+
+func TestRV32RefusesWhatNeedsRV64(t *testing.T) {
+	r := newRig(t, port.RV32, runs(1))
+	r.always(t, "RISCV T\n{}\nP0;\nli x5,0x12345678;\nlocations [0:x5]", "0:x5=305419896;")
+	for _, code := range []string{"ld x5,0(x6)", "addw x5,x5,x5", "li x5,0x80000000", "srli x5,x5,1", "amoswap.d x5,x5,(x6)"} {
+		if _, _, err := r.try("t.litmus", "RISCV T\n{ 0:x6=x }\nP0;\n"+code+";"); err == nil || !strings.Contains(err.Error(), "t.litmus:4: ") || !strings.Contains(err.Error(), "RV32") {
+			t.Errorf("%s: got %v", code, err)
+		}
 	}
 }
 

@@ -38,10 +38,10 @@ func Constant(dst isa.Operand, value int64, wordSize int) []isa.Instr {
 }
 
 // constantEncoding is li, which stands for as many instructions as it needs.
-type constantEncoding struct{}
+type constantEncoding struct{ wordSize int }
 
-func (constantEncoding) Append(code []byte, in isa.Instr) ([]byte, error) {
-	return appendAll(code, Constant(in.Args[0], in.Args[1].Value, 8)...)
+func (e constantEncoding) Append(code []byte, in isa.Instr) ([]byte, error) {
+	return appendAll(code, Constant(in.Args[0], in.Args[1].Value, e.wordSize)...)
 }
 
 // addressEncoding is la, which stands for auipc and addi.

@@ -39,7 +39,7 @@ var table = sync.OnceValue(func() *isa.Table {
 	t := rows{Table: new(isa.Table), xlen: 8}
 	t.addBase()
 
-	t.Add("li", constantEncoding{}, rd, imm64).Means(moves)
+	t.Add("li", constantEncoding{8}, rd, imm64).Means(moves)
 	t.Add("la", addressEncoding{}, rd, farTarget).With(isa.Links).Means(moves)
 	// Hints: a CPU without the extension runs them as no-ops.
 	t.Add("pause", opcode(opFence, 0, 0)|0x010<<20).Need("Zihintpause").Means(isa.Nothing)

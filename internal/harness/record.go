@@ -1,0 +1,231 @@
+package harness
+
+import (
+	"github.com/concord-verify/concord/internal/asm"
+	"github.com/concord-verify/concord/internal/port"
+	"github.com/concord-verify/concord/internal/script"
+)
+
+// record runs a recording module and writes its report. The root is Self.
+func (r *runtime) record(module expr) {
+	r.Call(r.function("record", func() {
+		root, module := r.Self, r.Arg(0)
+		r.If(root.At(rootArena).Zero(), func() { r.Set(root.At(rootArena), r.Call(r.hooks.Arena)) })
+		r.begin(module)
+		r.Set(root.At(rootMicroseconds), r.Call(r.hooks.Clock))
+		threads := r.Var(module.At(recordingThreads))
+		r.Set(root.At(rootWorkers), threads)
+		r.setPatience(threads)
+		r.Count(threads, func(role expr) { r.Set(role.Mul(k(r.flagSpacing())).Add(root).Load(workerFlags, 0, false), k(0)) })
+
+		others := func(body func(role, area expr)) {
+			r.Range(k(1), threads, k(1), func(role expr) { body(role, r.Var(r.recordingBlock(root, role).Plus(hostArea))) })
+		}
+		others(func(role, area expr) {
+			r.If(r.Var(r.Call(r.hooks.Spawn, port.AddressOf(r.recorder()), root.Add(role), area)).NonZero(), func() {
+				r.Set(root.At(rootStatus), k(NoThread))
+				r.writeHeader(k(0))
+				r.Leave()
+			})
+		})
+		r.Call(r.recorder(), root)
+		others(func(_, area expr) { r.Call(r.hooks.Join, area) })
+		r.Call(r.hooks.Watch, k(0))
+
+		size := r.Var(module.Plus(recordingLogs.Offset()).Index(threads).Sub(module.At(recordingLogs)))
+		r.writeHeader(size)
+		r.Call(r.hooks.Write, k(1), root.Add(module.At(recordingLogs)), size)
+	}), module)
+}
+
+func (r *runtime) recordingBlock(root, role expr) expr {
+	return role.Mul(k(recordingBlock)).Add(root).Plus(r.sizes.firstTeam)
+}
+
+// flagSpacing returns the distance between the flags of a recording's barrier.
+func (r *runtime) flagSpacing() int {
+	if r.config.Lean {
+		return 8
+	}
+	return lineSize
+}
+
+// recorder returns the function that each thread runs, given the root plus its
+// role. It prepares its own block, which spares the first thread many misses.
+func (r *runtime) recorder() asm.Label {
+	return r.function("recorder", func() {
+		role := r.Arg(0)
+		root := r.Var(role.And(k(-MaxCores)))
+		r.Set(role, role.Sub(root))
+		r.SetSelf(r.recordingBlock(root, role))
+		self, module := r.Self, r.Var(root.At(rootModule))
+		r.Set(self.At(theRoot), root)
+		r.Set(self.At(blockRole), role)
+		r.Set(self.At(blockRuns), k(0))
+		r.Set(self.At(blockLog), module.Plus(recordingLogs.Offset()).Index(role).Add(root))
+		r.joinBarrier(self, blockTeamBarrier, root.Plus(workerFlags), r.flagSpacing(), root.At(rootWorkers), role, k(0))
+		if !r.config.Lean {
+			r.takePlace(root)
+		}
+		r.Set(self.At(blockTeamBarrier+barrierPatience), root.At(rootPatience))
+
+		trial, end := r.Var(within(module, recordingTrials)), r.Var(within(module, recordingEnd))
+		r.Loop(func(asm.Label) {
+			r.recordTrial(trial)
+			r.Inc(trial, trial.At(trialEnd))
+			r.LeaveIf(trial.Eq(end))
+			r.meetRecorders() // the next may use the same cells
+		})
+	})
+}
+
+// takePlace moves this thread to its core. Until all have, they must yield.
+func (r *runtime) takePlace(root expr) {
+	self := r.Self
+	r.Set(self.At(blockWorker), self.At(blockRole))
+	r.Set(self.At(blockCPU), k(0))
+	r.If(self.At(blockRole).Zero(), func() {
+		r.Inc(root.At(rootSeed), k(seedStep))
+		r.Set(self.At(blockRandom), root.At(rootSeed))
+		r.orderCores()
+		r.If(root.At(rootAffinity).Eq(k(Shuffled)), func() { r.shuffleCores(root) })
+	})
+	r.meetRecorders()
+	r.takeCore()
+	r.meetRecorders()
+}
+
+func (r *runtime) meetRecorders() {
+	r.Call(r.function("meet the recorders", func() { r.pass(r.barrierAt(blockTeamBarrier, r.flagSpacing())) }))
+}
+
+// recordTrial does this thread's part of a trial. Runs take turns on two copies
+// of the cells, so that one barrier a run is enough: a thread that has finished
+// a run goes on to read and reset its share of the copy that lies idle.
+func (r *runtime) recordTrial(trial expr) {
+	r.Call(r.function("record trial", func() {
+		self, trial := r.Self, r.Arg(0)
+		part := r.Var(self.At(blockRole).Mul(k(partFields.Offset())).Add(trial).Plus(trialParts.Offset()))
+		r.Set(self.At(blockShare), part)
+		r.Set(self.At(blockRandom), self.At(blockRole).Mul(k(seedStep)).Add(trial.At(trialSeed)))
+		cells := r.Var(r.root().At(rootArena))
+		idle, run := r.Var(cells.Add(trial.At(trialShift))), r.Var(k(0))
+		r.clearCells(trial, cells, idle)
+
+		r.DoWhile(run.Lt(trial.At(trialRuns)), func() {
+			r.heartbeat()
+			r.Set(self.At(blockCopy), cells)
+			r.meetRecorders()
+			r.recordRun(trial, part)
+			r.If(idle.Eq(cells), r.meetRecorders)
+			r.collectFinals(trial, idle)
+			r.Inc(self.At(blockLog), part.At(partRow))
+			r.Inc(run, k(1))
+			r.If(trial.At(trialWarmup).Eq(k(script.Drawn)), func() {
+				r.touchSome(trial, part, idle)
+				r.If(run.And(k(1)).Zero(), func() { r.passShareOn(trial) })
+			})
+			r.Set(cells, idle)
+			r.Set(idle, self.At(blockCopy))
+		})
+		r.If(idle.Ne(cells), func() {
+			r.meetRecorders()
+			r.collectFinals(trial, idle)
+			r.Inc(self.At(blockLog), trial.At(trialFinals))
+		})
+	}), trial)
+}
+
+// heartbeat tells the host, now and then, that runs still finish.
+func (r *runtime) heartbeat() {
+	period := 64
+	if r.config.Lean {
+		period = 4
+	}
+	r.If(r.Self.At(blockRole).Zero(), func() {
+		r.If(r.Self.At(blockRuns).And(k(period-1)).Zero(), r.watch)
+		r.Inc(r.Self.At(blockRuns), k(1))
+	})
+}
+
+// recordRun runs this thread of the test once, after a random delay.
+func (r *runtime) recordRun(trial, part expr) {
+	self := r.Self
+	stamp := func(i int) {
+		now := r.Var(r.Call(r.hooks.Clock))
+		r.Set(self.At(blockLog).Add(trial.At(trialFinals)).U32(4*i), now)
+	}
+	r.Scope(func() {
+		turns := r.Var(k(0))
+		r.random(turns, trial.At(trialSkew))
+		r.delay(turns)
+	})
+	r.If(part.At(partStamps).NonZero(), func() { stamp(0) })
+	r.CallAddress(part.At(partKernel).Add(trial), self)
+	r.If(part.At(partStamps).Gt(k(1)), func() {
+		r.Fence(port.Full) // its stores are part of the test
+		stamp(1)
+	})
+}
+
+// eachCell runs body with the address of each cell from one list of a part up to another.
+func (r *runtime) eachCell(trial, part, cells expr, from, to field, body func(cell expr)) {
+	r.Scope(func() {
+		r.Range(part.At(from).Add(trial), r.Var(part.At(to).Add(trial)), k(4), func(entry expr) { body(r.Var(entry.U32(0).Add(cells))) })
+	})
+}
+
+// clearCells zeroes this thread's share of both copies. Most are zero already,
+// and loads can miss side by side where stores cannot.
+func (r *runtime) clearCells(trial, first, second expr) {
+	for _, cells := range []expr{first, second} {
+		r.Call(r.function("clear cells", func() {
+			trial, cells := r.Arg(0), r.Arg(1)
+			r.eachCell(trial, r.Self.At(blockShare), cells, partWritten, partLines, func(cell expr) {
+				r.SetIf(cell.U32(0).NonZero(), cell.U32(0), k(0))
+			})
+		}), trial, cells)
+	}
+}
+
+// collectFinals logs and resets this thread's share of a copy.
+func (r *runtime) collectFinals(trial, cells expr) {
+	r.Call(r.function("collect finals", func() {
+		trial, cells := r.Arg(0), r.Arg(1)
+		share, log, zero := r.Self.At(blockShare), r.Var(r.Self.At(blockLog)), r.Var(k(0))
+		r.eachCell(trial, share, cells, partWritten, partUnwritten, func(cell expr) {
+			r.Set(log.U32(0), cell.U32(0))
+			r.Set(cell.U32(0), zero)
+			r.Inc(log, k(4))
+		})
+		r.If(trial.At(trialWarmup).Eq(k(script.Flushed)), func() { r.eachCell(trial, share, cells, partWritten, partLines, r.Flush) })
+	}), trial, cells)
+}
+
+// passShareOn takes the next thread's share, so that lines start runs in other caches.
+func (r *runtime) passShareOn(trial expr) {
+	share, first := r.Self.At(blockShare), trial.Plus(trialParts.Offset())
+	r.Inc(share, k(partFields.Offset()))
+	r.SetIf(share.Eq(r.root().At(rootWorkers).Mul(k(partFields.Offset())).Add(first)), share, first)
+}
+
+// touchSome loads a few of the lines that this thread will use.
+func (r *runtime) touchSome(trial, part, cells expr) {
+	most := 8
+	if r.config.Lean {
+		most = 2
+	}
+	r.Call(r.function("touch some", func() {
+		trial, part, cells := r.Arg(0), r.Arg(1), r.Arg(2)
+		lines := r.Var(part.At(partEnd).Sub(part.At(partLines)).Shr(2))
+		count, which := r.Var(lines), r.Var(k(0))
+		r.AtMost(count, k(most))
+		r.random(count, count.Plus(1))
+		r.Inc(trial, part.At(partLines))
+		r.While(count.NonZero(), func() {
+			r.random(which, lines)
+			r.Touch(which.Shl(2).Add(trial).U32(0).Add(cells))
+			r.Inc(count, k(-1))
+		})
+	}), trial, part, cells)
+}
