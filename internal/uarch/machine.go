@@ -69,9 +69,12 @@ func New(design *protocol.Design, config Config, seed uint64) *Machine {
 	return m
 }
 
+// CacheName returns the name of a core's L1, or of its tile of the L2.
+func CacheName(level protocol.Level, core int) string { return fmt.Sprint(level, ".", core) }
+
 func (m *Machine) newCache(level protocol.Level, id int) cache {
 	c := cache{
-		level: level, id: uint8(id), place: uint8(id), bit: 1 << id, name: fmt.Sprint(level, ".", id),
+		level: level, id: uint8(id), place: uint8(id), bit: 1 << id, name: CacheName(level, id),
 		sets: map[uint64]*set{}, peers: make([]peer, m.config.Cores),
 	}
 	latency := 0

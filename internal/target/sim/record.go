@@ -10,6 +10,7 @@ import (
 	"github.com/concord-verify/concord/internal/racy"
 	"github.com/concord-verify/concord/internal/script"
 	"github.com/concord-verify/concord/internal/uarch"
+	"github.com/concord-verify/concord/internal/uarch/protocol"
 	"github.com/concord-verify/concord/trace"
 )
 
@@ -19,12 +20,7 @@ func (d *Device) Traits() script.Traits {
 }
 
 // Counters names the cells of the design's tables.
-func (d *Device) Counters() (names []string) {
-	for p := range d.design.Positions() {
-		names = append(names, d.design.Name(p))
-	}
-	return names
-}
+func (d *Device) Counters() []string { return d.cells() }
 
 // Record runs trials on all of the host's cores, each on a new machine.
 func (d *Device) Record(ctx context.Context, trials []script.Trial) (recordings []*script.Recording, _ error) {
@@ -63,8 +59,11 @@ func (d *Device) record(ctx context.Context, trial script.Trial, observe func(ua
 	for index := 0; r.Runs < trial.Runs && err == nil; index++ {
 		l := t.newLeg(index)
 		for l.runs < legRuns && r.Runs < trial.Runs && err == nil {
-			if r.Runs == trial.Runs-1 {
-				l.machine.Observe = observe
+			if observe != nil && r.Runs == trial.Runs-1 {
+				l.machine.Observe = func(t uarch.Transition) {
+					t.Cache, t.From = l.withThread(t.Cache), l.withThread(t.From)
+					observe(t)
+				}
 			}
 			var execution *uarch.Execution
 			if execution, err = l.run(); err == nil {
@@ -84,6 +83,16 @@ func (d *Device) record(ctx context.Context, trial script.Trial, observe func(ua
 		r.Coverage = append(r.Coverage, coverage.At(p))
 	}
 	return &r.Recording, nil
+}
+
+// withThread adds to the name of an L1 that of any thread on its core, as in L1.5/P0.
+func (l *leg) withThread(cache string) string {
+	for thread, core := range l.cores[:len(l.Code)] {
+		if cache == uarch.CacheName(protocol.L1, core) {
+			return fmt.Sprint(cache, "/P", thread)
+		}
+	}
+	return cache
 }
 
 // A recorder turns the executions of a script into a recording.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/concord-verify/concord/internal/harness"
 	"github.com/concord-verify/concord/internal/script"
@@ -30,6 +31,7 @@ type Device struct {
 	design  *protocol.Design
 	options Options
 	config  harness.Config
+	cells   func() []string // their names
 }
 
 // Open returns the device with a design that [protocol.Open] knows. Of the
@@ -41,7 +43,13 @@ func Open(design string, options Options, config harness.Config) (*Device, error
 
 // New returns a device of any design, which it only reads.
 func New(design *protocol.Design, options Options, config harness.Config) *Device {
-	return &Device{design, options, config}
+	cells := func() (names []string) {
+		for p := range design.Positions() {
+			names = append(names, design.Name(p))
+		}
+		return names
+	}
+	return &Device{design, options, config, sync.OnceValue(cells)}
 }
 
 // machine returns the sizes of the chip. It has more cores than by default if a test has more threads.
