@@ -77,17 +77,7 @@ type Account struct {
 // An Event is an operation of a run.
 type Event struct {
 	ID int `json:"id"`
-	// Thread is -1 for a final value.
-	Thread int `json:"thread"`
-	// Kind is R, W, RMW, F or final.
-	Kind     string `json:"kind"`
-	Location string `json:"location,omitempty"`
-	// Value is what it wrote, or else what it read. Old is what an RMW read.
-	Value uint64 `json:"value"`
-	Old   uint64 `json:"old,omitempty"`
-	// Line is that of its Instruction in the test's file.
-	Line        int    `json:"line,omitempty"`
-	Instruction string `json:"instruction,omitempty"`
+	script.Event
 }
 
 // A Proof is a cycle, or else two cases that cover all that could have
