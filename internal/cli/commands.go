@@ -19,7 +19,9 @@ var commands = []struct {
 	{"fuzz", (*app).fuzzCommand},
 	{"lib", (*app).libCommand},
 	{"farm", (*app).farmCommand},
+	{"shrink", (*app).shrinkCommand},
 	{"targets", (*app).targetsCommand},
+	{"doctor", (*app).doctorCommand},
 }
 
 // commandsFor returns the command that arguments name, since building all

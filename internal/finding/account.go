@@ -3,6 +3,7 @@ package finding
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -27,6 +28,10 @@ func (f *Finding) source(name string) *litmus.Test {
 		test.Cond = &litmus.Prop{Op: litmus.Or} // the run has no outcome
 	}
 	test.Name, test.Doc = name, f.Cause()
+	// The scene is that of the trial, and a hash would not be that of the new condition.
+	test.Meta = f.Script.Scene.AppendMeta(slices.DeleteFunc(slices.Clone(test.Meta), func(m litmus.Meta) bool {
+		return slices.Contains([]string{"seed", "skew", "warmup", "stores", "hash"}, strings.ToLower(m.Key))
+	}))
 	return &test
 }
 

@@ -1,6 +1,7 @@
 package finding
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -102,9 +103,20 @@ func (f *Folder) SaveShrunk(shrunk *Finding, finished bool) error {
 		return err
 	}
 	next := *f
-	next.Shrunk, next.Finished = account, finished
+	next.Shrunk, next.Finished, next.Elusive = account, finished, false
+	return f.become(next, files)
+}
+
+// SaveElusive notes that shrinking has finished, since nothing failed again.
+func (f *Folder) SaveElusive() error {
+	next := *f
+	next.Finished, next.Elusive = true, true
+	return f.become(next, nil)
+}
+
+func (f *Folder) become(next Folder, files []file) error {
 	if err := next.write(f.Path, files); err != nil {
-		return fmt.Errorf("cannot save the shrunk test in %s: %w", f.Path, rootCause(err))
+		return fmt.Errorf("cannot save the result of shrinking in %s: %w", f.Path, rootCause(err))
 	}
 	*f = next
 	return nil
@@ -190,4 +202,23 @@ func syncFolder(path string) error {
 		return nil
 	}
 	return err
+}
+
+// FreePath returns the path for a new folder: the one that is wanted or, if
+// that exists or is empty, one in it that is named after an input.
+func FreePath(wanted, input string) string {
+	exists := func(path string) bool {
+		_, err := os.Lstat(path)
+		return err == nil
+	}
+	if wanted != "" && !exists(wanted) {
+		return wanted
+	}
+	name := filepath.Base(input)
+	name = cmp.Or(strings.TrimLeft(strings.TrimSuffix(name, filepath.Ext(name)), "."), "test")
+	path := filepath.Join(wanted, name+".finding")
+	for n := 2; exists(path); n++ {
+		path = filepath.Join(wanted, fmt.Sprintf("%s-%d.finding", name, n))
+	}
+	return path
 }

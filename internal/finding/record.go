@@ -1,6 +1,8 @@
 package finding
 
 import (
+	"fmt"
+
 	"github.com/concord-verify/concord/internal/script"
 	"github.com/concord-verify/concord/internal/uarch"
 	"github.com/concord-verify/concord/trace"
@@ -22,6 +24,8 @@ type Record struct {
 	Shrunk *Account `json:"shrunk,omitempty"`
 	// Finished is set once shrinking has run to its end.
 	Finished bool `json:"finished"`
+	// Elusive is set if nothing failed again in the latest attempt to shrink it.
+	Elusive bool `json:"elusive,omitempty"`
 }
 
 // Best returns the account of the smallest test.
@@ -100,4 +104,20 @@ type Case struct {
 	First  int `json:"first"`
 	Second int `json:"second"`
 	Proof
+}
+
+// Progress says in a few words how far the test has been shrunk.
+func (r *Record) Progress() string {
+	from, to := r.Found.Instructions, r.Best().Instructions
+	switch {
+	case to < from && r.Finished:
+		return fmt.Sprintf("Shrunk from %d instructions to %d", from, to)
+	case to < from:
+		return fmt.Sprintf("Shrunk so far from %d instructions to %d", from, to)
+	case r.Elusive:
+		return fmt.Sprintf("Left at %d instructions, as it did not fail again", from)
+	case r.Finished:
+		return fmt.Sprintf("Left at %d instructions, as nothing smaller failed", from)
+	}
+	return fmt.Sprintf("Not yet shrunk from %d instructions", from)
 }

@@ -1,6 +1,7 @@
 package finding
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -46,4 +47,18 @@ func absolute(word string) string {
 		return path
 	}
 	return word
+}
+
+// With returns the setup after what another gives. A target of another kind takes none of its flags.
+func (s Setup) With(other Setup) Setup {
+	kind := func(target string) string { return strings.Split(target, ":")[0] }
+	if other.Target != "" && kind(other.Target) != kind(s.Target) {
+		s.Flags = nil
+	}
+	return Setup{cmp.Or(other.Target, s.Target), slices.Concat(s.Flags, other.Flags), cmp.Or(other.Model, s.Model)}
+}
+
+// Equal reports whether two setups have the same words.
+func (s Setup) Equal(other Setup) bool {
+	return slices.Equal(s.Words(), other.Words()) && s.Model == other.Model
 }

@@ -1,0 +1,199 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/concord-verify/concord/internal/finding"
+	"github.com/concord-verify/concord/internal/harness"
+	"github.com/concord-verify/concord/internal/script"
+	"github.com/concord-verify/concord/internal/shrink"
+	"github.com/concord-verify/concord/internal/target"
+	"github.com/concord-verify/concord/internal/textfile"
+	"github.com/concord-verify/concord/litmus"
+	"github.com/concord-verify/concord/trace"
+)
+
+// A shrinking is one invocation of the shrink command.
+type shrinking struct {
+	*app
+	given  finding.Setup // by flags
+	output string
+	json   bool
+}
+
+func (a *app) shrinkCommand() *cli.Command {
+	s := &shrinking{app: a}
+	return &cli.Command{
+		Name: "shrink", Usage: "make a failing test small, and explain it", ArgsUsage: "FILE|FINDING...",
+		Flags: append(setupFlags(&s.given, new(target.Options)), flags("Output",
+			option{"o", "DIR", "save the finding as DIR, or in it if it exists (default: here; a finding is shrunk in place)", setText(&s.output)},
+			option{"json", "", "print JSON Lines", setBool(&s.json)},
+		)...),
+		Action: func(ctx context.Context, cmd *cli.Command) error {
+			if !cmd.Args().Present() {
+				return errors.New("shrink needs a litmus file or the folder of a finding; try `concord shrink -help`")
+			}
+			for _, path := range cmd.Args().Slice() {
+				if err := s.shrink(ctx, path); ctx.Err() != nil {
+					return ctx.Err()
+				} else if err != nil {
+					s.fail(err)
+				}
+			}
+			return nil
+		},
+	}
+}
+
+// setupFlags returns the flags of a target and -model, which also note their use in a setup.
+func setupFlags(setup *finding.Setup, o *target.Options) (list []cli.Flag) {
+	for _, group := range targetOptions(&setup.Target, o) {
+		for i, option := range group.options {
+			name := "-" + strings.Fields(option.names)[0]
+			group.options[i].set = func(text string) error {
+				if option.arg == "" {
+					setup.Flags = append(setup.Flags, strings.TrimSuffix(name+"="+text, "=true"))
+				} else if name != "-target" {
+					setup.Flags = append(setup.Flags, name, text)
+				}
+				return option.set(text)
+			}
+		}
+		list = append(list, flags(group.heading, group.options...)...)
+	}
+	return append(list, flags("Judging", option{"model", "NAME", "sc, tso, pso, rvwmo or armv8 (default: that of the architecture)", func(text string) error {
+		model, err := trace.ParseModel(text)
+		setup.Model = strings.ToLower(model.String())
+		return err
+	}})...)
+}
+
+// openSetup returns the target that the words of a setup name.
+func openSetup(setup finding.Setup) (target.Target, error) {
+	var known []option
+	options := target.Options{Config: harness.DefaultConfig()}
+	for _, group := range targetOptions(new(string), &options) {
+		known = append(known, group.options...)
+	}
+	for words := setup.Flags; len(words) > 0; words = words[1:] {
+		name, value, _ := strings.Cut(strings.TrimPrefix(words[0], "-"), "=")
+		i := slices.IndexFunc(known, func(o option) bool { return slices.Contains(strings.Fields(o.names), name) })
+		if i < 0 || known[i].arg != "" && len(words) == 1 {
+			return nil, fmt.Errorf("%q is not a flag of a target with its value", words[0])
+		} else if known[i].arg == "" {
+			value = cmp.Or(value, "true")
+		} else {
+			value, words = words[1], words[1:]
+		}
+		if err := known[i].set(value); err != nil {
+			return nil, fmt.Errorf("-%s: %w", name, err)
+		}
+	}
+	return target.Open(setup.Target, options)
+}
+
+func (s *shrinking) shrink(ctx context.Context, path string) error {
+	setup, file := s.given, path
+	var folder *finding.Folder
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		if folder, err = finding.Open(path); err != nil {
+			return err
+		}
+		setup, file = folder.With(s.given), folder.File(folder.Best().Test)
+	}
+	test, plan, err := finding.ReadTest(file)
+	if err != nil {
+		return err
+	}
+	setup.Target, setup.Model = cmp.Or(setup.Target, "native"), cmp.Or(setup.Model, strings.ToLower(script.ModelFor(test.Arch).String()))
+	checker, err := setup.Checker()
+	if err != nil {
+		return textfile.Errorf(path, 0, "%w", err)
+	}
+	opened, err := openSetup(setup)
+	if err != nil {
+		return textfile.Errorf(path, 0, "%w", err)
+	}
+	defer opened.Close()
+	device, err := opened.Recorder(plan.Program.Test.Arch)
+	if err != nil {
+		return textfile.Errorf(path, 0, "%w", err)
+	}
+
+	var found *finding.Finding
+	switch {
+	case folder == nil || !setup.Equal(folder.Setup):
+		var runs int
+		if found, runs, err = shrink.Provoke(ctx, device, checker, test, plan); found != nil {
+			s.raise(Violation)
+			err = found.Listen(ctx, device)
+		} else if err == nil {
+			s.printPass(path, setup, runs)
+			return nil
+		}
+	case s.output != "":
+		found, err = folder.Load(ctx, folder.Found)
+	}
+	if found != nil && err == nil {
+		folder, err = finding.Create(finding.FreePath(s.output, path), setup, found)
+	}
+	if err == nil {
+		err = shrink.Folder(ctx, device, folder)
+		s.printShrunk(path, folder, found != nil)
+	}
+	if _, located := errors.AsType[*litmus.Error](err); err != nil && !located {
+		return textfile.Errorf(path, 0, "%w", err)
+	}
+	return err
+}
+
+// A shrinkRecord is the JSON for one input.
+type shrinkRecord struct {
+	Kind  string `json:"kind"`
+	Input string `json:"input"`
+	finding.Setup
+	Fails bool `json:"fails"`
+	// Runs counts those of a test that does not fail.
+	Runs   int    `json:"runs,omitempty"`
+	Folder string `json:"folder,omitempty"`
+	// Before is the number of instructions of the test that was found.
+	Before   int  `json:"before,omitempty"`
+	Finished bool `json:"finished"`
+	*finding.Account
+}
+
+func (s *shrinking) printPass(path string, setup finding.Setup, runs int) {
+	if s.json {
+		s.printJSON(shrinkRecord{Kind: "shrink", Input: path, Setup: setup, Runs: runs, Finished: true})
+	} else if runs > 0 {
+		fmt.Fprintf(s.stdout, "%s does not fail on %s under %s, in %d runs.\n", path, setup.Target, setup.Model, runs)
+	} else {
+		fmt.Fprintf(s.stdout, "%s does not fail on %s under %s any more, nor does any part of it.\n", path, setup.Target, setup.Model)
+	}
+	_ = s.stdout.Flush() // Main reports a failure
+}
+
+// printShrunk tells of a folder. One that is new holds a failure that was just seen.
+func (s *shrinking) printShrunk(path string, folder *finding.Folder, isNew bool) {
+	if folder.Elusive && !isNew {
+		s.printPass(path, folder.Setup, 0)
+		return
+	}
+	s.raise(Violation)
+	best, home := folder.Best(), filepath.Clean(folder.Path)
+	if s.json {
+		s.printJSON(shrinkRecord{"shrink", path, folder.Setup, true, 0, home, folder.Found.Instructions, folder.Finished, best})
+	} else {
+		fmt.Fprintf(s.stdout, "%s\n%s, in %s. To replay it:\n  %s\n", best.Text, folder.Progress(), home, best.Replay)
+	}
+	_ = s.stdout.Flush() // Main reports a failure
+}
