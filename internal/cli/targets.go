@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"text/tabwriter"
 
@@ -41,11 +42,17 @@ func (a *app) printTargets() error {
 		reports := "states"
 		if info.Inside {
 			reports += ", rf, co, coverage"
+		} else if info.Coverage {
+			reports += ", coverage"
+		}
+		cores := "any"
+		if info.Cores > 0 {
+			cores = strconv.Itoa(info.Cores)
 		}
 		if info.Bug {
 			bugs += info.Name + "\t" + info.Summary + "\n"
 		} else {
-			fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s\n", info.Name, cmp.Or(strings.Join(info.Archs, " "), "nothing"), info.Cores, reports, info.Summary)
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", info.Name, cmp.Or(strings.Join(info.Archs, " "), "nothing"), cores, reports, info.Summary)
 		}
 	}
 	fmt.Fprint(table, bugs)

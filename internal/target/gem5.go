@@ -20,8 +20,10 @@ func openGem5(program string, options Options) (Target, error) {
 }
 
 func listGem5() []Info {
-	info := Info{Name: "gem5", Summary: "gem5.opt from PATH; gem5:PATH names another", Archs: []string{}, Cores: gem5.DefaultCores}
-	if _, err := gem5.Find(""); err == nil {
+	info := Info{Name: "gem5", Summary: "gem5.opt from PATH; gem5:PATH names another", Archs: []string{}, Cores: gem5.DefaultCores, Coverage: true}
+	if _, err := gem5.Find(""); err != nil {
+		info.Lacks = err.Error()
+	} else {
 		info.Archs = []string{litmus.X86.String(), litmus.X86_64.String()}
 	}
 	return []Info{info}

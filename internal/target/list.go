@@ -18,8 +18,12 @@ type Info struct {
 	Cores int      `json:"cores"`
 	// Inside is set if it reports coherence order and coverage.
 	Inside bool `json:"inside"`
+	// Coverage is set if it reports that, if not coherence order.
+	Coverage bool `json:"coverage,omitempty"`
 	// Bug is set if it is broken on purpose.
 	Bug bool `json:"bug"`
+	// Lacks says what to install, if it can run nothing without that.
+	Lacks string `json:"lacks,omitempty"`
 }
 
 func listNative() []Info {
@@ -32,7 +36,10 @@ func listQEMU() []Info {
 
 func listSimulators() (list []Info) {
 	simulated := func(name, summary string, isBug bool) Info {
-		return Info{"sim:" + name, summary, []string{litmus.X86.String(), litmus.X86_64.String()}, uarch.DefaultConfig().Cores, true, isBug}
+		return Info{
+			Name: "sim:" + name, Summary: summary, Archs: []string{litmus.X86.String(), litmus.X86_64.String()},
+			Cores: uarch.DefaultConfig().Cores, Inside: true, Bug: isBug,
+		}
 	}
 	for _, p := range protocol.Protocols {
 		list = append(list, simulated(p.Name, "simulator of "+p.Summary, false))

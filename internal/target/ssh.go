@@ -17,7 +17,9 @@ func openSSH(name string, options Options) (Target, error) {
 
 func listSSH() []Info {
 	info := Info{Name: "ssh:HOST", Summary: "another Linux machine, through your own ssh", Archs: []string{}}
-	if _, err := ssh.Find(); err == nil {
+	if _, err := ssh.Find(); err != nil {
+		info.Lacks = err.Error()
+	} else {
 		for arch := litmus.X86; arch <= litmus.RISCV; arch++ {
 			info.Archs = append(info.Archs, arch.String())
 		}
