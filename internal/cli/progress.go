@@ -23,7 +23,7 @@ type progress struct {
 // showProgress starts a bar, if files name a suite and stderr is a terminal.
 // Until it ends, whatever else goes to that terminal appears above the bar.
 func (a *app) showProgress(files []string) *progress {
-	if a.part != nil || !term.IsTerminal(int(os.Stderr.Fd())) {
+	if !a.hasTerminal() {
 		return nil
 	}
 	total := int64(0)
@@ -33,11 +33,25 @@ func (a *app) showProgress(files []string) *progress {
 	if total = int64(a.shard.Share(uint64(total))); total < 2 {
 		return nil
 	}
+	return a.showBar(total)
+}
+
+func (a *app) hasTerminal() bool { return a.part == nil && term.IsTerminal(int(os.Stderr.Fd())) }
+
+// showBar starts a bar for so many items, or with 0 a line that has only what working says.
+func (a *app) showBar(total int64) *progress {
+	if !a.hasTerminal() {
+		return nil
+	}
 	p := &progress{display: mpb.New(mpb.WithOutput(os.Stderr), mpb.WithWidth(40))}
 	p.name.Store("")
-	p.bar = p.display.AddBar(total, mpb.BarRemoveOnComplete(),
-		mpb.PrependDecorators(decor.CountersNoUnit("%d/%d")),
-		mpb.AppendDecorators(decor.AverageETA(decor.ET_STYLE_GO), decor.Any(func(decor.Statistics) string { return " " + p.name.Load().(string) })))
+	name := decor.Any(func(decor.Statistics) string { return " " + p.name.Load().(string) })
+	if total == 0 {
+		p.bar = p.display.New(0, mpb.SpinnerStyle().PositionLeft(), mpb.BarWidth(1), mpb.BarFillerTrim(), mpb.AppendDecorators(name))
+	} else {
+		p.bar = p.display.AddBar(total, mpb.BarRemoveOnComplete(),
+			mpb.PrependDecorators(decor.CountersNoUnit("%d/%d")), mpb.AppendDecorators(decor.AverageETA(decor.ET_STYLE_GO), name))
+	}
 
 	redirect := func(stderr, stdout io.Writer) {
 		if a.stderr = stderr; term.IsTerminal(int(os.Stdout.Fd())) {

@@ -1,0 +1,111 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/concord-verify/concord/internal/finding"
+	"github.com/concord-verify/concord/internal/hunt"
+)
+
+// A huntWatcher prints how a campaign goes.
+type huntWatcher struct {
+	*app
+	json    bool
+	status  *progress
+	resumed hunt.Spent
+}
+
+func (w *huntWatcher) begin(c *hunt.Campaign) {
+	if w.resumed = c.Spent(); w.resumed.Tests > 0 {
+		w.say("concord: resuming the hunt in %s after %s", c.Dir, describeSpent(w.resumed))
+	} else {
+		w.say("concord: hunting in %s, with %s", c.Dir, c.Settings)
+	}
+	if w.json {
+		w.printJSON(hunt.Start{Kind: "hunt-start", Settings: c.Settings})
+	}
+	w.status = w.showBar(0)
+}
+
+func (w *huntWatcher) Progressed(spent hunt.Spent, counters, causes int) {
+	w.status.working(fmt.Sprintf("%s; %s; %s", describeSpent(spent), describeCoverage(spent.Covered, counters), counted(causes, "finding")))
+}
+
+func (w *huntWatcher) Shrinking(f *finding.Folder) {
+	w.raise(Violation)
+	w.say("concord: found %s; shrinking its %d instructions", f.Found.Cause, f.Found.Instructions)
+}
+
+func (w *huntWatcher) Found(f *finding.Folder) {
+	w.raise(Violation)
+	if w.json {
+		w.printJSON(hunt.Sighting{Kind: "hunt-finding", Folder: f.Path, Account: f.Best()})
+	} else {
+		fmt.Fprintf(w.stdout, "Finding %s\n%s\n\n", f.Path, strings.TrimRight(f.Best().Text, "\n"))
+	}
+	_ = w.stdout.Flush() // Main reports a failure
+}
+
+func (w *huntWatcher) end(c *hunt.Campaign, err error) {
+	w.status.end()
+	if unsaved, ok := errors.AsType[*hunt.UnsavedError](err); ok {
+		w.raise(Violation)
+		w.say("%s\n%s", unsaved.Finding.Text(), unsaved.Finding.Script.Program.Test)
+	}
+	if err == nil && c.Spent().Tests == w.resumed.Tests {
+		w.say("concord: that hunt had ended, so nothing new was run; give a larger budget, -keep-going or another -o")
+	}
+}
+
+// printHunt prints the summary of a campaign.
+func (a *app) printHunt(s hunt.Summary, asJSON bool) {
+	if asJSON {
+		a.printJSON(s)
+		return
+	}
+	total := s.Spent
+	total.Cycles = s.TotalCycles
+	why := map[hunt.Stop]string{
+		hunt.Found: "at the first finding", hunt.OutOfBudget: "at its budget", hunt.Levelled: "as coverage had stopped growing",
+		hunt.Interrupted: "at an interrupt", hunt.Broken: "at an error",
+	}[s.Stopped]
+	fmt.Fprintf(a.stdout, "Checked %s against %s; %s.\nStopped %s, with %s.\n",
+		describeSpent(total), s.Model, describeCoverage(s.Covered, len(s.Coverage)), why, counted(len(s.Findings), "finding"))
+	for _, f := range s.Findings {
+		fmt.Fprintf(a.stdout, "%s: %s; %s, seen in %s\n  %s\n", f.Folder, f.Cause, counted(f.Instructions, "instruction"), counted(f.Count, "test"), f.Replay)
+	}
+}
+
+func describeSpent(s hunt.Spent) string {
+	text := fmt.Sprintf("%s, %s operations", counted(int(s.Tests), "test"), rounded(float64(s.Operations)))
+	if s.Cycles > 0 {
+		text += fmt.Sprintf(", %s cycles", rounded(float64(s.Cycles)))
+	}
+	return fmt.Sprintf("%s, %.1f s", text, s.Seconds)
+}
+
+func describeCoverage(covered, counters int) string {
+	if counters == 0 {
+		return fmt.Sprintf("%d kinds of race", covered)
+	}
+	return fmt.Sprintf("%d of %d counters covered", covered, counters)
+}
+
+// rounded returns a number to three digits, with k, M or G.
+func rounded(n float64) string {
+	unit := 0
+	for ; n >= 999.5 && unit < 4; unit++ {
+		n /= 1000
+	}
+	return fmt.Sprintf("%.3g%s", n, [...]string{"", "k", "M", "G", "T"}[unit])
+}
+
+// counted returns a number with a noun, which takes an s unless there is one.
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}

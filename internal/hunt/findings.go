@@ -1,0 +1,95 @@
+package hunt
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/concord-verify/concord/internal/finding"
+	"github.com/concord-verify/concord/internal/shrink"
+	"github.com/concord-verify/concord/internal/textfile"
+)
+
+// folderPrefix starts the name of a finding's folder, which ends in the number of its test.
+const folderPrefix = "finding-"
+
+// An UnsavedError holds a finding that could not be written.
+type UnsavedError struct {
+	Finding *finding.Finding
+	Err     error
+}
+
+func (e *UnsavedError) Error() string { return fmt.Sprint("cannot save a finding: ", e.Err) }
+func (e *UnsavedError) Unwrap() error { return e.Err }
+
+// keep saves a failed attempt, or counts it if an earlier one has its cause.
+func (c *Campaign) keep(ctx context.Context, a *Attempt) error {
+	// An interrupt must not lose it.
+	f, err := finding.Examine(context.WithoutCancel(ctx), c.checker, a.Test, a.Script, a.Recording)
+	if err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(c.sighted, func(s sight) bool { return s.Cause == f.Cause() }); i >= 0 {
+		c.sighted[i].Count++
+		return nil
+	}
+	name := fmt.Sprint(folderPrefix, c.search.Tests)
+	for slices.ContainsFunc(c.sighted, func(s sight) bool { return s.Folder == name }) {
+		name += "+" // that of a test which a kill left uncounted
+	}
+	if _, err := finding.Open(filepath.Join(c.Dir, name)); err != nil { // or else it was saved before a kill
+		_ = f.Listen(ctx, c.search.device) // it stands without its messages
+		if _, err := finding.Create(filepath.Join(c.Dir, name), c.Setup, f); err != nil {
+			return &UnsavedError{f, err}
+		}
+	}
+	c.sighted = append(c.sighted, sight{f.Cause(), name, 1, c.search.Spent})
+	return nil
+}
+
+// adopt takes up the findings that were saved after the state last was.
+func (c *Campaign) adopt() error {
+	entries, err := os.ReadDir(c.Dir)
+	if err != nil {
+		return textfile.PathError(c.Dir, err)
+	}
+	for _, entry := range entries {
+		name := entry.Name()
+		if !strings.HasPrefix(name, folderPrefix) || slices.ContainsFunc(c.sighted, func(s sight) bool { return s.Folder == name }) {
+			continue
+		}
+		if folder, err := finding.Open(filepath.Join(c.Dir, name)); err == nil && folder.Equal(c.Setup) {
+			c.sighted = append(c.sighted, sight{folder.Found.Cause, name, 1, c.search.Spent})
+		}
+	}
+	return nil
+}
+
+// settle opens the folders of the latest findings, shrinks them and tells of them.
+func (c *Campaign) settle(ctx context.Context) error {
+	for _, s := range c.sighted[len(c.folders):] {
+		folder, err := finding.Open(filepath.Join(c.Dir, s.Folder))
+		if err != nil {
+			return err
+		}
+		if c.Shrink && !folder.Finished && ctx.Err() == nil {
+			c.Shrinking(folder)
+			start := time.Now()
+			err = shrink.Folder(ctx, c.search.device, folder)
+			if c.KeepGoing {
+				c.search.Seconds += time.Since(start).Seconds()
+			}
+		}
+		if !slices.ContainsFunc(c.folders, func(f *finding.Folder) bool { return f.Best().Cause == folder.Best().Cause }) {
+			c.Found(folder)
+		}
+		if c.folders = append(c.folders, folder); err != nil {
+			return err
+		}
+	}
+	return nil
+}
