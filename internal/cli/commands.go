@@ -23,6 +23,7 @@ var commands = []struct {
 	{"lib", (*app).libCommand},
 	{"farm", (*app).farmCommand},
 	{"shrink", (*app).shrinkCommand},
+	{"report", (*app).reportCommand},
 	{"targets", (*app).targetsCommand},
 	{"doctor", (*app).doctorCommand},
 }

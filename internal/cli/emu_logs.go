@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/concord-verify/concord/internal/monitor"
+	"github.com/concord-verify/concord/internal/outfile"
 	"github.com/concord-verify/concord/internal/textfile"
 )
 
@@ -78,12 +79,8 @@ func createLog(path string, otherwise io.Writer, inputs []string) (w *bufio.Writ
 		w = bufio.NewWriter(otherwise)
 		return w, w.Flush, nil
 	}
-	if old, err := os.Stat(path); err == nil && old.Mode().IsRegular() {
-		for _, input := range inputs {
-			if info, err := os.Stat(input); err == nil && os.SameFile(old, info) {
-				return nil, nil, textfile.Errorf(path, 0, "the log would overwrite a file of this run")
-			}
-		}
+	if err := outfile.Spare(path, inputs); err != nil {
+		return nil, nil, err
 	}
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666) // a pipe waits for its reader
 	if err != nil {

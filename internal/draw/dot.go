@@ -11,7 +11,7 @@ func DOT(graphs []Graph) []byte {
 	for _, g := range graphs {
 		out = fmt.Appendf(out, "digraph G {\n  label=%s;\n  node [shape=box, style=rounded];\n", quote(g.Title))
 		for i, column := range g.columns() {
-			out = fmt.Appendf(out, "  subgraph cluster_%d {\n    label=%s;\n    color=lightgrey;\n", i, quote(g.Nodes[column[0]].heading()))
+			out = fmt.Appendf(out, "  subgraph cluster_%d {\n    label=%s;\n    color=lightgrey;\n", i, quote(g.heading(g.Nodes[column[0]])))
 			for _, id := range column {
 				out = fmt.Appendf(out, "    e%d [label=%s];\n", id, quote(g.Nodes[id].Label, g.Nodes[id].Detail))
 			}

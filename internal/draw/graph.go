@@ -14,6 +14,8 @@ type Graph struct {
 	Title string
 	Nodes []Node // from top to bottom within each column
 	Edges []Edge
+	// Headings replaces those of some threads' columns.
+	Headings map[int]string
 }
 
 // A Node is an event.
@@ -58,7 +60,10 @@ func (g *Graph) columns() (columns [][]int) {
 	return slices.DeleteFunc(columns, func(column []int) bool { return column == nil })
 }
 
-func (n Node) heading() string {
+func (g *Graph) heading(n Node) string {
+	if heading, ok := g.Headings[n.Thread]; ok {
+		return heading
+	}
 	if n.Thread < 0 {
 		return "Initial"
 	}

@@ -55,13 +55,17 @@ func (c *canvas) graph(g *Graph) {
 	for _, n := range g.Nodes {
 		boxWidth = max(boxWidth, textWidth(n.Label)+16, textWidth(n.Detail)+16)
 	}
-	c.text(complex(16, top+18), `class="title" text-anchor="start" font-weight="bold"`, g.Title)
+	if g.Title == "" {
+		top -= 30
+	} else {
+		c.text(complex(16, top+18), `text-anchor="start" font-weight="bold"`, g.Title)
+	}
 	c.width, c.height = max(c.width, textWidth(g.Title)+32), top+firstRow
 
 	centres := make([]point, len(g.Nodes))
 	for i, column := range g.columns() {
 		x := margin + boxWidth/2 + float64(i)*(boxWidth+columnGap)
-		c.text(complex(x, top+48), `class="faint" fill="#555555"`, g.Nodes[column[0]].heading())
+		c.text(complex(x, top+48), `class="faint" fill="#555555"`, g.heading(g.Nodes[column[0]]))
 		for row, id := range column {
 			centres[id] = complex(x, top+firstRow+float64(row)*rowHeight)
 			c.width, c.height = max(c.width, x+boxWidth/2+margin), max(c.height, imag(centres[id])+rowHeight*2/3)

@@ -1,0 +1,88 @@
+package gather
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/concord-verify/concord/internal/report"
+	"github.com/concord-verify/concord/internal/target/sim"
+	"github.com/concord-verify/concord/internal/uarch/protocol"
+)
+
+// protocolEntry returns the entry for the coverage of all tests on a device.
+func protocolEntry(device string, coverage sim.Coverage) report.Entry {
+	e := report.Entry{Kind: report.Protocol, Name: device, Message: "The tests used " + coverage.String()}
+	e.Show(heatMaps(device, coverage)...)
+	return e
+}
+
+// A transition is a counter of coverage, taken apart.
+type transition struct {
+	controller, state, event string
+	next                     string
+	count                    uint64
+}
+
+// heatMaps returns a table for each kind of controller.
+func heatMaps(device string, coverage sim.Coverage) (sections []report.Section) {
+	all, eventOrder := transitionsOf(device, coverage)
+	var controllers []string
+	for _, t := range all {
+		placeIn(&controllers, t.controller)
+	}
+	for _, controller := range controllers {
+		own := slices.DeleteFunc(slices.Clone(all), func(t transition) bool { return t.controller != controller })
+		table, used := report.HeatMap{}, 0
+		for _, event := range eventOrder {
+			if slices.ContainsFunc(own, func(t transition) bool { return t.event == event }) {
+				table.Events = append(table.Events, event)
+			}
+		}
+		for _, t := range own {
+			table.Cells = append(table.Cells, report.Cell{State: placeIn(&table.States, t.state), Event: placeIn(&table.Events, t.event), Count: t.count, Next: t.next})
+			used += int(min(t.count, 1))
+		}
+		sections = append(sections, report.Section{Title: fmt.Sprintf("%s: %d of %d transitions used", controller, used, len(own)), Body: table})
+	}
+	return sections
+}
+
+// placeIn returns the index of a name in a list, to which it adds one that is new.
+func placeIn(list *[]string, name string) int {
+	if !slices.Contains(*list, name) {
+		*list = append(*list, name)
+	}
+	return slices.Index(*list, name)
+}
+
+// transitionsOf lists the counters whose names are a controller, a state and an
+// event. Those of our simulator come in the order of its tables, with their next states.
+func transitionsOf(device string, coverage sim.Coverage) (all []transition, eventOrder []string) {
+	rest := maps.Clone(coverage)
+	add := func(name, next string) {
+		count, counted := rest[name]
+		if words := strings.FieldsFunc(name, func(r rune) bool { return r == ' ' || r == '.' }); counted && len(words) >= 3 {
+			last := len(words) - 1
+			all = append(all, transition{strings.Join(words[:last-1], " "), words[last-1], words[last], next, count})
+		}
+		delete(rest, name)
+	}
+	if design, err := protocol.Open(strings.TrimPrefix(device, "sim:")); err == nil {
+		for p := range design.Positions() {
+			if cell := design.Cell(p); cell.Kind == protocol.Stall {
+				add(design.Name(p), "stall")
+			} else {
+				add(design.Name(p), design.Tables[p.Level][cell.Next].Name)
+			}
+		}
+		for event := range protocol.Events {
+			eventOrder = append(eventOrder, event.String())
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(rest)) {
+		add(name, "")
+	}
+	return all, eventOrder
+}

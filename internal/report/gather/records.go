@@ -1,0 +1,165 @@
+package gather
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"slices"
+
+	"github.com/concord-verify/concord/internal/parallel"
+	"github.com/concord-verify/concord/internal/runlog"
+	"github.com/concord-verify/concord/internal/textfile"
+)
+
+// MaxRecord is the length in bytes of the longest line of JSON.
+const MaxRecord = 256 << 20
+
+// A record is a line of JSON.
+type record struct {
+	number int
+	text   []byte
+	// One of these is set once it has been looked at.
+	test *testEntry
+	keys map[string]json.RawMessage
+	err  error
+}
+
+func (r *record) has(keys ...string) bool {
+	return !slices.ContainsFunc(keys, func(key string) bool { return r.keys[key] == nil })
+}
+
+// decode reads a record as one of the types that the commands print.
+func decode[T any](r *record) (value T, err error) {
+	if err = json.Unmarshal(r.text, &value); err != nil {
+		err = fmt.Errorf("the record is garbled: %w", err)
+	}
+	return value, err
+}
+
+// An output is what one use of a command has printed. A file may hold several.
+type output interface {
+	// take reads a record if it belongs to the output, and reports whether that was its last.
+	take(r *record) (taken, last bool, err error)
+	// cut reports what there is of an output that lacks its last record.
+	cut()
+}
+
+// outputFor returns a new output for a record that no other has taken, or nil.
+func (g *gatherer) outputFor(r *record) output {
+	switch {
+	case isOfRun(r):
+		return &runOutput{gatherer: g}
+	case isOfDiff(r):
+		return &diffOutput{gatherer: g}
+	}
+	return nil
+}
+
+func (g *gatherer) readRecords(ctx context.Context, text io.Reader) {
+	var open output
+	last := 0
+	cut := func() {
+		if open != nil {
+			open.cut()
+			g.problem(textfile.Errorf(g.path, last, "the output is cut after this line: the command did not finish, so results may be missing"))
+		}
+	}
+	for r := range g.records(ctx, text) {
+		if g.report.Len() > MaxEntries {
+			return
+		}
+		taken, ended, err := false, false, r.err
+		if err == nil && open != nil {
+			taken, ended, err = open.take(r)
+		}
+		if err == nil && !taken {
+			if next := g.outputFor(r); next == nil {
+				err = errors.New("this is no record of run, hunt, study, diff or fuzz")
+			} else {
+				cut()
+				open = next
+				taken, ended, err = open.take(r)
+			}
+		}
+		if err != nil {
+			g.problem(&textfile.Error{File: g.path, Line: r.number, Err: err})
+		}
+		if taken {
+			last = r.number
+		}
+		if ended {
+			open = nil
+		}
+	}
+	cut()
+}
+
+// records yields the lines of a file. Those of tests, which are nearly all the
+// work, are made into entries on all cores.
+func (g *gatherer) records(ctx context.Context, text io.Reader) iter.Seq[*record] {
+	look := func(batch []*record) []*record {
+		for _, r := range batch {
+			if r.err == nil {
+				g.look(ctx, r)
+			}
+		}
+		return batch
+	}
+	return func(yield func(*record) bool) {
+		for batch := range parallel.Map(lines(text), look) {
+			for _, r := range batch {
+				if ctx.Err() != nil || !yield(r) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (g *gatherer) look(ctx context.Context, r *record) {
+	if ran, err := decode[runlog.Record](r); err == nil && ran.Status == "ran" {
+		r.test = g.entryOf(ctx, &test{Record: ran})
+	} else if json.Unmarshal(r.text, &r.keys) == nil {
+		if string(r.keys["status"]) == `"ran"` {
+			r.err = err
+		}
+	} else if r.text[0] == '{' {
+		r.err = errors.New("the line is not a whole record of JSON: it is cut or garbled, or has been spread over lines")
+	} else {
+		r.err = fmt.Errorf("expected a record of JSON but found %.60q; save only standard output", r.text)
+	}
+}
+
+// lines yields those that are not blank, in batches. The last may be an error.
+func lines(text io.Reader) iter.Seq[[]*record] {
+	const batchSize = 64 << 10
+	return func(yield func([]*record) bool) {
+		scanner := bufio.NewScanner(text)
+		scanner.Buffer(make([]byte, batchSize), MaxRecord)
+		var batch []*record
+		number, size := 0, 0
+		for scanner.Scan() {
+			number++
+			if line := bytes.TrimSpace(scanner.Bytes()); len(line) > 0 {
+				batch, size = append(batch, &record{number: number, text: bytes.Clone(line)}), size+len(line)
+			}
+			if size >= batchSize {
+				if !yield(batch) {
+					return
+				}
+				batch, size = nil, 0
+			}
+		}
+		if err := scanner.Err(); errors.Is(err, bufio.ErrTooLong) {
+			batch = append(batch, &record{number: number + 1, err: fmt.Errorf("the line is longer than the limit of %d MiB", MaxRecord>>20)})
+		} else if err != nil {
+			batch = append(batch, &record{number: number, err: fmt.Errorf("the rest cannot be read: %w", err)})
+		}
+		yield(batch)
+	}
+}
