@@ -14,6 +14,7 @@ func targetOptions(name *string, o *target.Options) []optionGroup {
 			{"target", "NAME", "native (default), qemu, qemu:PROGRAM, sim:mesi or sim:tsocc; sim:NAME+BUG adds a bug", setText(name)},
 		}},
 		{"Target: simulator", simulatorOptions(&o.Sim)},
+		{"Target: bare metal", bareOptions(&o.Bare)},
 		{"Target: gem5", gem5Options(&o.Gem5)},
 		{"Target: ssh", sshOptions(&o.SSH)},
 	}

@@ -44,13 +44,7 @@ func linuxELF(m *port.Machine, runtime *asm.Unit, modules []byte, zeroed uint64)
 		file = slices.Concat(file, modules, make([]byte, 8))
 		segments = append(segments, text(moduleAddress, start, len(file)))
 	}
-	machine := map[*port.Machine]elf.Machine{
-		port.X86_64: elf.EM_X86_64, port.AArch64: elf.EM_AARCH64, port.RV64: elf.EM_RISCV, port.RV32: elf.EM_RISCV,
-	}[m]
-	if m.WordSize == 4 {
-		return file, writeHeaders32(file[:0], machine, segments)
-	}
-	return file, writeHeaders64(file[:0], machine, segments)
+	return file, writeHeaders(file[:0], m, elf.Header64{Entry: codeAddress + headerSize}, segments)
 }
 
 func ident(class elf.Class) [elf.EI_NIDENT]byte {
@@ -65,21 +59,24 @@ func appendHeaders[Header, Segment any](file []byte, header Header, segments []S
 	return err
 }
 
-func writeHeaders64(file []byte, machine elf.Machine, segments []elf.Prog64) error {
-	return appendHeaders(file, elf.Header64{
-		Ident: ident(elf.ELFCLASS64), Type: uint16(elf.ET_EXEC), Machine: uint16(machine), Version: uint32(elf.EV_CURRENT),
-		Entry: codeAddress + headerSize, Phoff: 64, Ehsize: 64, Phentsize: 56, Phnum: uint16(len(segments)),
-	}, segments)
-}
-
-func writeHeaders32(file []byte, machine elf.Machine, segments []elf.Prog64) error {
+// writeHeaders writes those of an executable, in the machine's word size. The
+// header gives the entry point and the place of any sections.
+func writeHeaders(file []byte, m *port.Machine, h elf.Header64, segments []elf.Prog64) error {
+	h.Ident, h.Type, h.Version, h.Phnum = ident(elf.ELFCLASS64), uint16(elf.ET_EXEC), uint32(elf.EV_CURRENT), uint16(len(segments))
+	h.Machine = uint16(map[*port.Machine]elf.Machine{
+		port.X86_64: elf.EM_X86_64, port.AArch64: elf.EM_AARCH64, port.RV64: elf.EM_RISCV, port.RV32: elf.EM_RISCV,
+	}[m])
+	if m.WordSize == 8 {
+		h.Phoff, h.Ehsize, h.Phentsize = 64, 64, 56
+		return appendHeaders(file, h, segments)
+	}
 	var narrow []elf.Prog32
 	for _, s := range segments {
-		narrow = append(narrow, elf.Prog32{Type: s.Type, Flags: s.Flags, Vaddr: uint32(s.Vaddr),
+		narrow = append(narrow, elf.Prog32{Type: s.Type, Flags: s.Flags, Off: uint32(s.Off), Vaddr: uint32(s.Vaddr), Paddr: uint32(s.Paddr),
 			Filesz: uint32(s.Filesz), Memsz: uint32(s.Memsz), Align: uint32(s.Align)})
 	}
 	return appendHeaders(file, elf.Header32{
-		Ident: ident(elf.ELFCLASS32), Type: uint16(elf.ET_EXEC), Machine: uint16(machine), Version: uint32(elf.EV_CURRENT),
-		Entry: codeAddress + headerSize, Phoff: 52, Ehsize: 52, Phentsize: 32, Phnum: uint16(len(segments)),
+		Ident: ident(elf.ELFCLASS32), Type: h.Type, Machine: h.Machine, Version: h.Version, Entry: uint32(h.Entry),
+		Phoff: 52, Ehsize: 52, Phentsize: 32, Phnum: h.Phnum, Shoff: uint32(h.Shoff), Shentsize: h.Shentsize, Shnum: h.Shnum, Shstrndx: h.Shstrndx,
 	}, narrow)
 }

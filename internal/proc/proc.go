@@ -83,6 +83,13 @@ func (c *Child) Explain(err error) error {
 	return fmt.Errorf("%s: %w%s", name, err, c.stderr.quote())
 }
 
+// Messages returns the end of what the child has written to standard error.
+func (c *Child) Messages() string {
+	c.stderr.Lock()
+	defer c.stderr.Unlock()
+	return string(c.stderr.text)
+}
+
 // A tail keeps the end of what is written to it.
 type tail struct {
 	sync.Mutex

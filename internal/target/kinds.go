@@ -18,6 +18,9 @@ type kind struct {
 var kinds = []kind{
 	{"native", openNative, listNative},
 	{"qemu", openQEMU, listQEMU},
+	{"qemu-system", openQEMUSystem, listQEMUSystem},
+	{"exec", openExec, listExec},
+	{"bare", openBare, listBare},
 	{"ssh", openSSH, listSSH},
 	{"gem5", openGem5, listGem5},
 	{"sim", openSimulator, listSimulators},
@@ -32,6 +35,9 @@ func Open(name string, options Options) (Target, error) {
 		}
 		if s := options.Sim; family != "sim" && (len(s.Parameters) > 0 || s.Executions || s.Messages) {
 			return nil, errors.New("the simulator's flags need a simulator, as in -target sim:mesi")
+		}
+		if err := checkBoard(family, options); err != nil {
+			return nil, err
 		}
 		return k.open(rest, options)
 	}

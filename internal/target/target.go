@@ -4,6 +4,7 @@ package target
 import (
 	"context"
 
+	"github.com/concord-verify/concord/internal/bare"
 	"github.com/concord-verify/concord/internal/harness"
 	"github.com/concord-verify/concord/internal/script"
 	"github.com/concord-verify/concord/internal/search"
@@ -72,6 +73,7 @@ type Options struct {
 	// Hinted is set if that fixes some parameter of the search.
 	Hinted bool
 	Sim    sim.Options
+	Bare   bare.Options
 	Gem5   gem5.Options
 	SSH    ssh.Options
 }

@@ -1,0 +1,204 @@
+package bare
+
+import (
+	"github.com/concord-verify/concord/internal/asm"
+	"github.com/concord-verify/concord/internal/port"
+)
+
+// How long an image works between two signs of life.
+const (
+	beatCycles      = 1 << 17
+	beatNanoseconds = 200e6
+)
+
+func (h *host) defineOutput() {
+	h.Func(h.frame, "frame", h.putFrame)
+	h.Func(h.measure, "sum", h.sum)
+	h.defineConsole()
+	h.Func(h.hooks.Write, "write", func() {
+		stream, bytes, n := h.Arg(0), h.Arg(1), h.Arg(2)
+		h.LeaveIf(n.Zero())
+		h.locked(func() { h.Call(h.frame, stream, bytes, n) }) // the kinds are the streams
+	})
+	h.Func(h.hooks.Watch, "watch", h.watch)
+}
+
+// watch shows that runs still end. Nobody would hear that of a dump or an export.
+func (h *host) watch() {
+	if h.Console.Kind == Dump || h.hooks.Faulted == 0 {
+		return
+	}
+	period := beatCycles
+	if !h.Lean() {
+		period = beatNanoseconds
+	}
+	now := h.Var(h.Call(h.hooks.Clock))
+	// A clock that stands still gives a beat each time.
+	h.LeaveIf(now.Sub(h.get(stateSent)).Plus(-1).Lt(k(period)))
+	h.locked(func() { h.send(beatFrame) })
+}
+
+// send puts out a frame of the host's own.
+func (h *host) send(kind frameKind, fields ...expr) {
+	for i, value := range fields {
+		h.Set(h.at(frameNumber).At(field(i)), value)
+	}
+	h.Call(h.frame, k(kind), h.at(frameNumber), k(8*len(fields)))
+}
+
+// locked runs body while no other hart has the console.
+func (h *host) locked(body func()) {
+	h.Scope(func() {
+		hart := h.hart()
+		h.lock(hart)
+		h.Scope(body)
+		h.cpu.fenceDevices()
+		h.Set(hart.At(hartWants), k(0))
+	})
+}
+
+// lock is Burns's algorithm, which needs no atomic and no stack: a hart gives
+// way to the earlier harts, and waits for the later ones.
+func (h *host) lock(hart expr) {
+	retry := h.Here()
+	giveWay := func() {
+		h.Range(h.at(hartRecords), hart, k(hartSize), func(other expr) {
+			h.If(other.At(hartWants).NonZero(), func() {
+				h.Set(hart.At(hartWants), k(0))
+				h.While(other.At(hartWants).NonZero(), h.cpu.relax)
+				h.Goto(retry)
+			})
+		})
+	}
+	h.Set(hart.At(hartWants), k(1))
+	h.Fence(port.Full)
+	giveWay()
+	h.Range(hart.Plus(hartSize), h.hartsEnd(), k(hartSize), func(other expr) {
+		h.While(other.At(hartWants).NonZero(), h.cpu.relax)
+	})
+	h.Fence(port.Acquire)
+}
+
+// putFrame is frame(kind, bytes, n). The bytes are aligned to four.
+func (h *host) putFrame() {
+	kind, bytes, n := h.Arg(0), h.Arg(1), h.Arg(2)
+	if h.Console.Kind == Dump {
+		const reserve = 3 * 4 * (headWords + sumWords + 2) // for this frame, a fullFrame and an endFrame
+		h.If(kind.Lt(k(fullFrame)), func() {
+			h.If(h.get(stateFilled).Add(n).Plus(reserve).Gt(k(h.Console.Size)), func() {
+				h.send(fullFrame)
+				h.Call(h.hooks.Exit, k(unchecked))
+			})
+		})
+	}
+	state := h.Var(h.at(0))
+	now := h.Var(h.Call(h.hooks.Clock))
+	h.Set(state.At(stateSent), now)
+	for i, word := range [headWords]expr{k(magic), k(h.id), state.At(stateSerial).Shl(8).Or(kind), now, n} {
+		h.Set(state.U32(frameHead+4*i), word)
+	}
+	h.Inc(state.At(stateSerial), k(1))
+
+	// The tail is any part of a word, and then the sums.
+	whole, tail := h.Var(n.And(k(-4))), h.Var(state.Plus(frameTail+4))
+	for offset := 0; offset < 12; offset += 4 {
+		h.Set(state.U32(frameTail+offset), k(0))
+	}
+	h.Range(whole, n, k(1), func(i expr) {
+		h.Set(tail, state.Plus(frameTail))
+		h.Set(tail.Add(i.Sub(whole)).U8(0), bytes.Add(i).U8(0))
+	})
+	each := func(function asm.Label, end int) {
+		h.Call(function, state.Plus(frameHead), k(4*headWords))
+		h.If(whole.NonZero(), func() { h.Call(function, bytes, whole) })
+		h.Call(function, tail, state.Plus(frameTail+end).Sub(tail))
+	}
+	each(h.measure, 4)
+	each(h.put, 12)
+	h.endFrame()
+}
+
+// sum is sum(words, bytes), which adds to the sums of the frame.
+func (h *host) sum() {
+	const unrolled = 8
+	at, end := h.Arg(0), h.Arg(1)
+	h.Inc(end, at)
+	sums := h.Var(h.at(frameTail + 4))
+	first, second := h.Var(sums.U32(0)), h.Var(sums.U32(4))
+	add := func(word expr) {
+		h.Inc(first, word)
+		h.Inc(second, first)
+	}
+	h.Scope(func() {
+		last := h.Var(end.Sub(at).And(k(-4 * unrolled)).Add(at))
+		h.While(at.Ne(last), func() {
+			for i := 0; i < unrolled; i += 2 { // in pairs, which hides the delay of a load
+				h.Scope(func() {
+					a, b := h.Var(at.U32(4*i)), h.Var(at.U32(4*i+4))
+					add(a)
+					add(b)
+				})
+			}
+			h.Inc(at, k(4*unrolled))
+		})
+	})
+	h.Range(at, end, k(4), func(word expr) { add(word.U32(0)) })
+	h.Set(sums.U32(0), first)
+	h.Set(sums.U32(4), second)
+}
+
+// defineEnd adds the two ways for an image to end: by exit and by a trap.
+func (h *host) defineEnd() {
+	report := h.Label()
+	h.Leaf(h.trap, "trap", 0, func([]expr) {
+		// Several harts may trap at once. The first to have the console reports.
+		hart := h.hart()
+		h.lock(hart)
+		h.If(h.get(stateEnding).NonZero(), func() {
+			h.Set(hart.At(hartWants), k(0))
+			h.Goto(h.park)
+		})
+		h.Set(h.get(stateEnding), k(1))
+		h.useStack(h.at(trapArea))
+		h.Goto(report)
+	})
+	h.Func(report, "report a trap", func() {
+		id, cause, pc, address, signal := h.Var(k(0)), h.Var(k(0)), h.Var(k(0)), h.Var(k(0)), h.Var(k(0))
+		h.cpu.readID(id)
+		h.cpu.readTrap(cause, pc, address, signal)
+		h.send(trapFrame, id, cause, pc, address)
+		if h.hooks.Faulted != 0 {
+			h.SetSelf(k(h.heap.Base))
+			h.Call(h.hooks.Faulted, h.at(faultBuffer), signal, pc)
+		}
+		h.Call(h.hooks.Exit, k(unchecked))
+	})
+	h.Func(h.hooks.Exit, "exit", h.exit)
+}
+
+func (h *host) exit() {
+	status := h.Arg(0)
+	h.lock(h.hart())
+	h.Set(h.get(stateEnding), k(1))
+	h.send(endFrame, status)
+	if h.hooks.Faulted == 0 && h.Console.Kind != Dump {
+		for value, word := range [...]string{passed: h.success, failed: verdicts[failed], unchecked: verdicts[unchecked]} {
+			h.If(status.Eq(k(value)), func() { h.printText("concord: " + word + "\n") })
+		}
+	}
+	h.closeConsole(status)
+	if h.Finish != 0 { // as SiFive's test device takes it
+		word := h.Var(k(0x5555))
+		h.SetIf(status.NonZero(), word, status.Shl(16).Or(k(0x3333)))
+		h.Set(k(h.Finish).U32(0), word)
+		h.cpu.fenceDevices()
+	}
+	h.cpu.powerOff()
+	h.Goto(h.park)
+}
+
+func (h *host) printText(s string) {
+	t := text{h.Label(), s}
+	h.texts = append(h.texts, t)
+	h.Call(h.print, port.AddressOf(t.Label), k(len(s)))
+}
