@@ -62,8 +62,7 @@ func (r *runtime) planSweep() {
 		r.chooseArm(team)
 		setting := r.Var(r.setting(team, team.At(teamArm)))
 		r.SetIf(r.root().At(rootStride).NonZero(), gene(setting, search.StrideGene), r.root().At(rootStride))
-		layout := r.Var(layoutOf(r.module(), setting))
-		runs := r.Var(layout.At(layoutRoom).Div(layout.At(layoutUnit)).Div(gene(setting, search.StrideGene)).Plus(1))
+		runs := r.Var(r.fitRuns(k(maxRuns), setting))
 		r.IfElse(tries(team, team.At(teamArm)).Zero(),
 			func() { r.AtMost(runs, gene(setting, search.BatchGene).Mul(k(trialBatches))) },
 			func() { r.AtMost(runs, gene(setting, search.BatchGene).Mul(k(maxBatches))) })
@@ -84,9 +83,9 @@ func (r *runtime) planSweep() {
 // score credits the arm with a sweep that took some nanoseconds.
 func (r *runtime) score(team, elapsed expr) {
 	r.Call(r.function("score", func() {
-		self, team, elapsed := r.Self, r.Arg(0), r.Arg(1)
+		team, elapsed := r.Arg(0), r.Arg(1)
 		arm, score := r.Var(team.At(teamArm)), r.Var(team.At(teamRuns).Mul(k(runScore)))
-		r.Range(self.At(blockTeamBarrier+barrierFlags), self.At(blockTeamBarrier+barrierLimit), k(lineSize), func(flag expr) {
+		r.eachFlag(func(flag expr) {
 			r.Inc(team.At(teamHits), flag.At(flagHits))
 			r.Inc(score, flag.At(flagHits).Mul(k(hitScore)))
 			r.Inc(score, flag.At(flagRare).Mul(k(rareScore)))

@@ -63,6 +63,12 @@ func (r *runtime) pass(b barrier) {
 	r.Fence(port.Acquire)
 }
 
+// eachFlag runs body with the flag of each thread of the team.
+func (r *runtime) eachFlag(body func(flag expr)) {
+	b := r.barrierAt(blockTeamBarrier, lineSize)
+	r.Range(b.flags, b.limit, k(b.spacing), body)
+}
+
 func (r *runtime) meetTeam() {
 	r.Call(r.function("meet the team", func() { r.pass(r.barrierAt(blockTeamBarrier, lineSize)) }))
 }

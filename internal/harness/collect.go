@@ -60,7 +60,7 @@ func (c *compiler) lookUp(entry, factor expr, found asm.Label) {
 	for offset := 0; offset < c.key.bytes; offset += 4 {
 		c.Set(entry, mix(entry, c.piece(offset), factor))
 	}
-	c.Set(entry, bucketOf(entry).Add(c.Self).Load(c.region.table, 0, false))
+	c.Set(entry, c.sizes.bucketOf(entry).Add(c.Self).Load(c.region.table, 0, false))
 	missed := c.Label()
 	c.GotoIf(entry.Zero(), missed)
 	for offset := 0; offset < c.key.bytes; offset += 4 {

@@ -25,6 +25,7 @@ type Config struct {
 	// Exit makes a standalone runtime exit with 1 if a condition does not hold.
 	Exit bool
 	// Lean makes the runtime for modules that were compiled with Options.Lean.
+	// It has no Budget, and does not place its threads.
 	Lean bool
 }
 
@@ -50,6 +51,9 @@ func DefaultConfig() Config {
 
 // words returns the fields of the root from rootSize to rootConfigEnd.
 func (c Config) words() []int {
+	if c.Lean {
+		c.Budget = 0
+	}
 	words := [rootConfigEnd]int{
 		rootSize: c.Size, rootRepeats: c.Repeats, rootAvail: c.Avail + 1, rootLimit: bit(c.Limit),
 		rootBudget: int((c.Budget + time.Microsecond - 1) / time.Microsecond), rootUntil: c.Until,

@@ -1,6 +1,8 @@
 package harness
 
 import (
+	"math/bits"
+
 	"github.com/concord-verify/concord/internal/asm"
 	"github.com/concord-verify/concord/internal/port"
 )
@@ -12,7 +14,9 @@ const hashFactor = 0x9e3779b1
 func mix(hash, piece, factor expr) expr { return hash.Add(piece).Mul(factor) }
 
 // bucketOf returns the offset of the bucket for a hash.
-func bucketOf(hash expr) expr { return hash.Shr(32 - 11 - 3).And(k(bucketBytes - 8)) }
+func (s sizes) bucketOf(hash expr) expr {
+	return hash.Shr(32 - 3 - bits.TrailingZeros(uint(s.buckets))).And(k(8*s.buckets - 8))
+}
 
 // entrySize returns the size of an entry, given that of its key.
 func entrySize(keyBytes expr) expr { return keyBytes.Plus(entryKey.Offset() + 7).And(k(-8)) }
@@ -25,8 +29,13 @@ func (r *runtime) openTable(table, memory, keyBytes, entryBytes expr) {
 		r.Set(table.At(tableNext), memory.Plus(bucketBytes))
 		r.Set(table.At(tableLimit), table.At(tableNext).Add(entryBytes))
 		r.Set(table.At(tableKeyBytes), keyBytes)
-		r.clearBytes(memory, k(bucketBytes))
+		r.clearBytes(memory, k(8*r.sizes.buckets))
 	})
+}
+
+// openOwnTable starts the histogram of the thread whose block is Self.
+func (r *runtime) openOwnTable(module expr) {
+	r.openTable(r.Self.Plus(blockTable.Offset()), r.Self.Add(module.At(moduleTable)), module.At(moduleKeyBytes), module.At(moduleStateBytes))
 }
 
 // entries runs body with each entry of a histogram, in the order of their making.
@@ -42,7 +51,7 @@ func (r *runtime) find() asm.Label {
 		table, key := r.Arg(0), r.Arg(1)
 		size, bucket := r.Var(table.At(tableKeyBytes)), r.Var(k(0))
 		r.Range(k(0), size, k(4), func(i expr) { r.Set(bucket, mix(bucket, key.Add(i).U32(0), k(hashFactor))) })
-		r.Set(bucket, bucketOf(bucket).Add(table.At(tableBuckets)))
+		r.Set(bucket, r.sizes.bucketOf(bucket).Add(table.At(tableBuckets)))
 
 		link := bucket // its first field is also that of an entry
 		r.While(link.At(entryNext).NonZero(), func() {

@@ -76,7 +76,7 @@ func (c *compiler) newLayout(place search.Place, groupSize int) *layout {
 		l.unit = max(l.unit, roundToPowerOfTwo(size))
 	}
 	groups := max(1, (len(l.offsets)+groupSize-1)/groupSize)
-	span := alignUp(max(l.unit, min(maxSpan, usualArena/groups)), lineSize)
+	span := alignUp(max(l.unit, min(c.sizes.span, usualArena/groups)), lineSize)
 	for i := range l.offsets {
 		l.offsets[i] += i / groupSize * (span + gap)
 	}
@@ -161,12 +161,11 @@ type region struct {
 
 func (c *compiler) planRegion() error {
 	r, threads := &c.region, len(c.threads)
-	sizes := sizesFor(c.options.Lean)
+	sizes := c.sizes
 	r.key = columns + c.key.columns*columnSize
 	r.table = alignUp(r.key+c.key.bytes, lineSize)
 	r.stateBytes = min(MaxStates*alignUp(entryKey.Offset()+c.key.bytes, 8), sizes.stateBytes, 16*sizes.stateBytes/threads)
-	// Round sizes make the tests of a suite use the same pages.
-	r.blockSize = alignUp(r.table+bucketBytes+r.stateBytes, 256<<10)
+	r.blockSize = alignUp(r.table+bucketBytes+r.stateBytes, sizes.blockUnit)
 
 	r.team = threads * r.blockSize
 	r.settings = r.team + teamFlags + threads*lineSize

@@ -23,6 +23,9 @@ type Options struct {
 	AMO bool
 	// Log, if it is set, prints the test's part of the log of a standalone runtime.
 	Log func(*Module, Printer)
+	// Allowed, if it is set, makes a standalone runtime judge its states. It
+	// returns those that are allowed, and whether all others are forbidden.
+	Allowed func(*Module) (states []litmus.State, complete bool)
 	// Hex makes Log print values in hexadecimal.
 	Hex bool
 	// Lean spares cycles and memory, for a slow device.
@@ -79,6 +82,7 @@ type compiler struct {
 	*Module
 	Machine     *port.Machine
 	options     *Options
+	sizes       sizes
 	start       asm.Label
 	threads     []litmus.Thread // as they run
 	addressSize int
@@ -94,7 +98,7 @@ type compiler struct {
 func Compile(program *litmus.Program, machine *port.Machine, options *Options) (*Module, error) {
 	b := port.NewBuilder(machine)
 	c := &compiler{
-		Builder: b, Module: &Module{Program: program, Machine: machine, Unit: b.Unit}, Machine: machine, options: options, start: b.Here(),
+		Builder: b, Module: &Module{Program: program, Machine: machine, Unit: b.Unit}, Machine: machine, options: options, sizes: sizesFor(options.Lean), start: b.Here(),
 		addressSize: min(machine.WordSize, program.Test.Arch.Set().Registers().Size),
 	}
 	err := c.compile()
@@ -132,6 +136,9 @@ func (c *compiler) compile() error {
 		places[i] = l.place
 	}
 	c.Space = search.NewSpace(c.Program, places, &c.options.Hints)
+	if c.options.Lean {
+		c.Space.Seeds = schedule(c.Space, len(c.threads))
+	}
 
 	var parts [moduleThreads]asm.Label
 	for i := range parts {

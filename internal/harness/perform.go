@@ -12,6 +12,7 @@ func (r *runtime) perform(module expr) {
 		r.formTeams(module)
 		r.LeaveIf(root.At(rootStatus).NonZero())
 
+		r.Set(root.At(rootBest), within(module, moduleSeeds))
 		r.otherWorkers(func(block expr) {
 			failed := r.Var(r.Call(r.hooks.Spawn, port.AddressOf(r.worker()), block, block.Plus(hostArea)))
 			r.If(failed.NonZero(), func() {
@@ -23,10 +24,10 @@ func (r *runtime) perform(module expr) {
 		r.otherWorkers(func(block expr) { r.Call(r.hooks.Join, block.Plus(hostArea)) })
 		r.Call(r.hooks.Watch, k(0))
 
-		r.Scope(func() {
+		if !r.config.Lean {
 			team := r.Var(root.Plus(r.sizes.firstTeam).At(blockTeam))
 			r.Set(root.At(rootBest), r.setting(team, team.At(teamBest)))
-		})
+		}
 		r.mergeTables()
 	}), module)
 }
@@ -109,7 +110,9 @@ func (r *runtime) formTeams(module expr) {
 		r.Set(runs, root.At(rootSize).Mul(root.At(rootRepeats)).Mul(copies))
 		r.SetIf(root.At(rootBudget).NonZero(), runs, k(-1))
 		r.teams(func(team expr) {
-			r.clearBytes(team, module.At(moduleSettings).Sub(module.At(moduleTeam)))
+			if !r.config.Lean {
+				r.clearBytes(team, module.At(moduleSettings).Sub(module.At(moduleTeam)))
+			}
 			r.Set(team.At(teamRemaining), runs.Div(teams))
 			r.Set(runs, runs.Sub(team.At(teamRemaining)))
 			r.Inc(teams, k(-1))
@@ -124,7 +127,7 @@ func (r *runtime) prepareBlock(worker expr) {
 		block, module := r.Var(r.block(worker)), r.Var(r.module())
 		role := r.Var(worker.Mod(module.At(moduleThreads)))
 		team := r.Var(block.Sub(role.Mul(module.At(moduleBlockSize))).Add(module.At(moduleTeam)))
-		r.clearBytes(block, k(blockScratch.Offset()))
+		r.clearBytes(block, k(blockTeamBarrier.Offset()))
 		r.Set(block.At(theRoot), root)
 		r.Set(block.At(blockTeam), team)
 		r.Set(block.At(blockRole), role)
@@ -137,6 +140,8 @@ func (r *runtime) prepareBlock(worker expr) {
 			r.Set(block.At(barrier+barrierMine).At(flagEpoch), k(0))
 		}
 		join(blockTeamBarrier, team.Plus(teamFlags), module.At(moduleThreads), role, root.At(rootPatience))
-		join(blockAllBarrier, root.Plus(workerFlags), root.At(rootWorkers), worker, k(0))
+		if !r.config.Lean {
+			join(blockAllBarrier, root.Plus(workerFlags), root.At(rootWorkers), worker, k(0))
+		}
 	}), worker)
 }

@@ -86,8 +86,9 @@ const (
 	// MaxCores is the number of CPUs, and of threads, that it can use.
 	MaxCores = 1024
 	// MaxStates and maxStateBytes limit the histogram of a test.
-	MaxStates     = 1 << 16
-	maxStateBytes = 4 << 20
+	MaxStates      = 1 << 16
+	maxStateBytes  = 4 << 20
+	leanStateBytes = 64 << 10
 	// HeapSize is the memory that a host should reserve. Little is touched.
 	HeapSize = 256 << 20
 	// MaxSpan is the size of the largest arena.
@@ -109,13 +110,17 @@ const (
 type sizes struct {
 	firstTeam  int // its offset from the root
 	stateBytes int // the limit of a histogram
+	buckets    int // how many of them it uses
+	span       int // what one variable may take for all runs of a sweep
+	// blockUnit rounds up the size of a block, so that tests use the same pages.
+	blockUnit int
 }
 
 func sizesFor(lean bool) sizes {
 	if lean {
-		return sizes{firstTeam: 256 << 10, stateBytes: 64 << 10}
+		return sizes{firstTeam: 256 << 10, stateBytes: leanStateBytes, buckets: 16, span: 4 << 10, blockUnit: blockAlign}
 	}
-	return sizes{firstTeam: 5 << 20, stateBytes: maxStateBytes}
+	return sizes{firstTeam: 5 << 20, stateBytes: maxStateBytes, buckets: buckets, span: maxSpan, blockUnit: 256 << 10}
 }
 
 // A thread's block. It is aligned, so that a pointer into its run list leads
@@ -132,7 +137,9 @@ const (
 	blockStack    // the stack pointer, while the test has it
 	blockEpilogue // where a thread goes when it ends
 	blockCollected
-	blockRare // states with a lower count than this are rare
+	blockRare     // states with a lower count than this are rare
+	blockHits     // of a lean team so far
+	blockMostHits // in one of its sweeps
 	blockTeamBarrier
 	blockAllBarrier = blockTeamBarrier + barrierFields
 	blockTable      = blockAllBarrier + barrierFields

@@ -53,9 +53,9 @@ func (r *runtime) runAndPrint() asm.Label {
 			r.complain(module, root.At(rootStatus))
 			r.Return(k(exitUnchecked))
 		})
-		fails := r.Var(r.CallAddress(within(module, modulePrint)))
+		status := r.Var(r.CallAddress(within(module, modulePrint)))
 		r.flushOutput(1)
-		r.Return(fails.And(root.At(rootExit)))
+		r.Return(status)
 	})
 }
 

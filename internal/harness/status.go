@@ -23,7 +23,7 @@ func (s Status) String() string {
 	return [statuses]string{
 		Done:               "it ran",
 		TooManyThreads:     "it has more threads than -a allows",
-		TooManyStates:      fmt.Sprintf("it has more final states than the limit of %d, or %d MiB", MaxStates, maxStateBytes>>20),
+		TooManyStates:      fmt.Sprintf("it has more final states than the limit of %d, or %d MiB (%d KiB on a slow device)", MaxStates, maxStateBytes>>20, leanStateBytes>>10),
 		NoThread:           "the system would not start its threads",
 		BadCPU:             "a CPU that -p names cannot be used",
 		IllegalInstruction: "it uses an instruction that this CPU lacks",

@@ -21,11 +21,21 @@ func (r *runtime) inRegion(team expr, part field) expr {
 	return r.module().At(part).Sub(r.module().At(moduleTeam)).Add(team)
 }
 
-// sweep does this thread's part of the runs that the leader has planned.
-func (r *runtime) sweep() {
+// fitRuns returns as many of some runs as a setting leaves room for.
+func (r *runtime) fitRuns(runs, setting expr) expr {
+	return r.Call(r.function("fit runs", func() {
+		runs, setting := r.Arg(0), r.Arg(1)
+		layout := r.Var(layoutOf(r.module(), setting))
+		r.AtMost(runs, r.Var(layout.At(layoutRoom).Div(layout.At(layoutUnit)).Div(gene(setting, search.StrideGene)).Plus(1)))
+		r.Return(runs)
+	}), runs, setting)
+}
+
+// sweep does this thread's part of some runs.
+func (r *runtime) sweep(runs, setting expr) {
 	r.Call(r.function("sweep", func() {
+		runs, setting := r.Arg(0), r.Arg(1)
 		self, module := r.Self, r.Var(r.module())
-		runs, setting := r.Var(self.At(blockTeam).At(teamRuns)), r.Var(self.At(blockTeam).At(teamSetting))
 		r.Set(self.At(blockLayout), layoutOf(module, setting))
 		r.Set(self.At(blockLast), runs.Shl(2).Add(self).Plus(runList))
 		r.listRuns(runs, setting)
@@ -43,7 +53,7 @@ func (r *runtime) sweep() {
 		r.Inc(self.At(blockCollected), self.At(blockEnd).Sub(first).Shr(2))
 		r.CallAddress(within(module, moduleCollect), first)
 		r.meetTeam()
-	}))
+	}), runs, setting)
 }
 
 // listRuns gives each run its own variables. All threads make the same list.

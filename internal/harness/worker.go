@@ -14,12 +14,15 @@ const (
 
 // worker returns the function that each thread runs, given its block.
 func (r *runtime) worker() asm.Label {
+	if r.config.Lean {
+		return r.leanWorker()
+	}
 	return r.function("worker", func() {
 		r.SetSelf(r.Arg(0))
 		self, root := r.Self, r.Var(r.root())
 		module, team := r.Var(r.module()), r.Var(self.At(blockTeam))
 		isFirst, isLeader := self.At(blockWorker).Zero(), self.At(blockRole).Zero()
-		r.openTable(self.Plus(blockTable.Offset()), self.Add(module.At(moduleTable)), module.At(moduleKeyBytes), module.At(moduleStateBytes))
+		r.openOwnTable(module)
 
 		r.Loop(func(done asm.Label) {
 			r.If(isFirst, r.beginLeg)
@@ -33,7 +36,7 @@ func (r *runtime) worker() asm.Label {
 				r.If(isLeader, r.planSweep)
 				r.meetTeam()
 				r.GotoIf(team.At(teamRuns).Zero(), legOver)
-				r.sweep()
+				r.sweep(team.At(teamRuns), team.At(teamSetting))
 			})
 			r.meetAll()
 			r.If(isFirst, func() {

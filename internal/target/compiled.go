@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/concord-verify/concord/internal/harness"
 	"github.com/concord-verify/concord/internal/isa"
@@ -22,6 +23,7 @@ type compiled struct {
 	platform.Platform
 	config  harness.Config
 	options harness.Options
+	caveats []string
 	// lacking holds the forms of optional extensions that have proved illegal.
 	// It spares each later test that has one a fresh start of the device.
 	lacking map[*isa.Form]bool
@@ -45,6 +47,9 @@ func onPlatform(p platform.Platform, options Options) Target {
 	if traits.Slow && !options.Sized {
 		c.config.Size, c.config.Repeats = slowSize, 1
 	}
+	if traits.Slow && c.config.Budget > 0 {
+		c.config.Budget, c.caveats = 0, []string{"a slow device counts runs, and ignores -time; -s sets how many"}
+	}
 	return c
 }
 
@@ -67,7 +72,7 @@ func (c *compiled) Prepare(program *litmus.Program) (*Test, error) {
 	}
 	where, caveats := c.Describe(machine)
 	run := func(ctx context.Context) (*Result, error) { return c.run(ctx, t) }
-	return &Test{Describe(module, where, caveats...), module.CanShow, run}, nil
+	return &Test{Describe(module, where, slices.Concat(caveats, c.caveats)...), module.CanShow, run}, nil
 }
 
 // Describe returns the description of a test that runs as machine code.
@@ -107,6 +112,9 @@ func (c *compiled) run(ctx context.Context, t *task) (*Result, error) {
 	if result.Status == harness.IllegalInstruction && result.Fault != nil && result.Fault.Instr.Form.Needs != "" {
 		c.lacking[result.Fault.Instr.Form] = true
 	}
+	if c.config.Lean {
+		result.Elapsed = o.elapsed
+	}
 	return &Result{Result: result, Cycles: o.Cycles}, nil
 }
 
@@ -145,13 +153,16 @@ func (c *compiled) runAhead(ctx context.Context, tasks []*task) {
 type outcome struct {
 	platform.Answer
 	err error
+	// elapsed is its share of the time that the platform took.
+	elapsed time.Duration
 }
 
 // send runs the first of some modules, at least one. Only the last outcome may be an error.
 func (c *compiled) send(ctx context.Context, m *port.Machine, modules ...harness.Parcel) (outcomes []outcome) {
+	start := time.Now()
 	answers, err := c.Run(ctx, platform.Batch{Machine: m, Config: c.config, Modules: modules})
 	for _, answer := range answers {
-		outcomes = append(outcomes, outcome{Answer: answer})
+		outcomes = append(outcomes, outcome{Answer: answer, elapsed: time.Since(start) / time.Duration(len(answers))})
 	}
 	if err != nil { // if it came after the last report, that is not to be trusted
 		outcomes = append(outcomes[:min(len(outcomes), len(modules)-1)], outcome{err: err})
