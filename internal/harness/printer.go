@@ -76,7 +76,7 @@ func printFunction(b *port.Builder, at asm.Label, p *printer, layout func(Printe
 }
 
 // logPrinter adds the function that prints the test's part of the log, and
-// returns 1 if the condition does not hold.
+// returns an exit status.
 func (c *compiler) logPrinter(at asm.Label) {
 	if c.options.Log == nil {
 		c.Mark(at)
@@ -86,9 +86,12 @@ func (c *compiler) logPrinter(at asm.Label) {
 	printFunction(c.Builder, at, p, func(Printer) {
 		c.options.Log(c.Module, p)
 		p.flush()
-		needsHit := bit(c.Program.Test.Quantifier == litmus.Exists)
-		c.ReturnIf(p.value(Marked).Zero(), k(needsHit))
-		c.Return(k(1 - needsHit))
+		status, fails := c.judgeStates(p), p.value(Marked).NonZero()
+		if c.Program.Test.Quantifier == litmus.Exists {
+			fails = fails.Not()
+		}
+		c.If(c.Self.At(rootExit).NonZero(), func() { c.ReturnIf(fails, k(exitConditionFails)) })
+		c.Return(status)
 	})
 }
 
