@@ -44,18 +44,20 @@ func (a *app) runCommand() *cli.Command {
 type runner struct {
 	*app
 	*runOptions
-	files []string
-	tally tally
+	files  []string
+	device target.Target
+	tally  tally
 }
 
 // A job is a test on its way to a target.
 type job struct {
 	suite.Test
-	block  runlog.Block
-	ready  *target.Test
-	module *harness.Module // of an export
-	trial  *judge.Case     // nil if no model is asked
-	err    error           // why it has no result
+	block   runlog.Block
+	dossier *judge.Dossier
+	ready   *target.Test    // nil if its runs are only recorded
+	module  *harness.Module // of an export
+	trial   *judge.Case     // nil if no model is asked
+	err     error           // why it has no result
 }
 
 // jobs yields the tests, each after prepare. They are prepared in bursts on
@@ -94,26 +96,16 @@ func (r *runner) run(ctx context.Context) error {
 		return err
 	}
 	defer device.Close()
+	r.device = device
 	var referee *judge.Judge
 	if r.model.Hex = r.Compile.Hex; r.isJudging() {
 		if referee, err = judge.New(r.model, r.timeout); err != nil {
 			return err
 		}
 	}
-	prepare := func(j *job) {
-		var err error
-		if j.ready, err = device.Prepare(j.Program); err != nil {
-			j.err = skip{err}
-			return
-		}
-		j.block = runlog.Block{Description: j.ready.Description, Hash: j.Hash, Hex: r.Compile.Hex, Flags: r.verdictFlags}
-		if referee != nil {
-			j.trial = referee.Open(ctx, j.Program, j.ready.CanShow)
-		}
-	}
 
 	progress := r.showProgress(r.files)
-	for j := range r.jobs(ctx, prepare) {
+	for j := range r.jobs(ctx, func(j *job) { r.prepare(ctx, j, referee) }) {
 		if j.err == nil {
 			progress.working(j.Test.Test.Name)
 			j.err = r.perform(ctx, j)
@@ -139,18 +131,16 @@ func (r *runner) run(ctx context.Context) error {
 
 // perform runs a job and prints its result.
 func (r *runner) perform(ctx context.Context, j *job) error {
-	result, err := j.ready.Run(ctx)
-	switch _, located := errors.AsType[*litmus.Error](err); {
-	case located:
-		return err
-	case err != nil:
-		return j.errorAt(0, err)
-	case result.Status != harness.Done:
-		return j.explain(result.Result)
-	case j.trial != nil:
-		j.block.Ruling = j.trial.Rule(ctx, result.Outcomes)
+	run := r.runUsually
+	if j.ready == nil {
+		run = r.recordOnly
 	}
-	j.block.Examine(ctx, result)
+	result, err := run(ctx, j)
+	if _, located := errors.AsType[*litmus.Error](err); located {
+		return err
+	} else if err != nil {
+		return j.errorAt(0, err)
+	}
 	if r.json {
 		r.printJSON(j.block.Record(result))
 	} else {
@@ -161,6 +151,23 @@ func (r *runner) perform(ctx context.Context, j *job) error {
 		r.raise(Violation)
 	}
 	return nil
+}
+
+// runUsually runs a job in the usual harness, and judges its states.
+func (r *runner) runUsually(ctx context.Context, j *job) (*target.Result, error) {
+	result, err := j.ready.Run(ctx)
+	switch {
+	case err != nil:
+		return nil, err
+	case result.DeviceFault != nil:
+		j.block.Setting = nil // the search did not finish
+	case result.Status != harness.Done:
+		return nil, j.explain(result.Result)
+	case j.trial != nil:
+		j.block.Ruling = j.trial.Rule(ctx, result.Outcomes)
+	}
+	j.block.Examine(ctx, result)
+	return result, r.recordToo(ctx, j, result)
 }
 
 func (j *job) errorAt(line int, cause error) error {

@@ -39,6 +39,9 @@ type runOptions struct {
 	all       []option
 	// verdictFlags holds the words of the given flags on which a verdict depends.
 	verdictFlags []string
+	// targetWords holds those of the target.
+	targetWords []string
+	isCounted   bool // -s or -r was given
 }
 
 func newRunOptions() *runOptions {
@@ -53,9 +56,12 @@ func (o *runOptions) flags() (list []cli.Flag) {
 		o.all, list = append(o.all, options...), append(list, flags(heading, options...)...)
 	}
 	c, hints := &o.Config, &o.Compile.Hints
-	add("1. How often",
+	counts := watched(func(string, string) { o.isCounted = true },
 		option{"s size_of_test", "N", "runs in a round (default 100k, and 10k on a simulator)", o.setSize},
 		option{"r number_of_run", "N", "rounds (default 10)", setCount(&c.Repeats, 1, math.MaxInt32)},
+	)
+	add("1. How often", counts...)
+	add("1. How often",
 		option{"time timelimit", "TIME", "spend this long on each test, in place of a count", setDuration(&c.Budget)},
 		option{"until", "N", "end a test early once its condition has N hits", setCount(&c.Until, 1, math.MaxInt32)},
 		option{"hang", "TIME", "call a test endless if no run ends for this long (default 3s)", setDuration(&c.Hang)},
@@ -102,7 +108,7 @@ func (o *runOptions) flags() (list []cli.Flag) {
 		option{"adbdir", "DIR", "", setText(&o.bundle.DeviceFolder)},
 	)
 	for _, group := range targetOptions(&o.target, &o.Options) {
-		add(group.heading, group.options...)
+		add(group.heading, watched(o.keepTargetFlag, group.options...)...)
 	}
 	add("", o.inheritedOptions()...)
 	return list
@@ -177,6 +183,14 @@ func (o *runOptions) setSize(text string) error {
 
 func (o *runOptions) keepForReplay(name, value string) {
 	o.verdictFlags = append(o.verdictFlags, "-"+name, value)
+}
+
+func (o *runOptions) keepTargetFlag(name, value string) {
+	if value == "true" {
+		o.targetWords = append(o.targetWords, "-"+name+"="+value)
+	} else {
+		o.targetWords = append(o.targetWords, "-"+name, value)
+	}
 }
 
 // watched makes options tell a function of each use.

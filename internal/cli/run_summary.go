@@ -47,6 +47,8 @@ func (r *runner) note(block runlog.Block, result *target.Result) {
 	}
 	if result.Inside != nil {
 		t.Coverage = t.Coverage.Plus(result.Inside.Coverage)
+	} else if block.Audit != nil && block.Audit.Coverage != nil {
+		t.Coverage = t.Coverage.Plus(block.Audit.Coverage)
 	}
 	if lines := block.Finding(result); lines != nil {
 		r.raise(Violation)
@@ -54,6 +56,11 @@ func (r *runner) note(block runlog.Block, result *target.Result) {
 			lines = lines[:1]
 		}
 		t.violations = append(t.violations, fmt.Sprintf("VIOLATION %s (%s): %s", test.Name, test.File, strings.Join(lines, "\n  ")))
+	}
+	if a := block.Audit; a != nil && a.Doubt != nil && a.Forbidden == 0 {
+		t.Unjudged++
+		r.fail(&litmus.Error{File: test.File, Err: fmt.Errorf("the trace checker gave up: %w", a.Doubt)})
+		return
 	}
 	if block.Ruling == nil {
 		return

@@ -16,14 +16,15 @@ import (
 
 // A Judge applies one model. It is safe for concurrent use.
 type Judge struct {
-	model   *model.Model
-	timeout time.Duration
+	model       *model.Model
+	timeout     time.Duration
+	hasVariants bool
 }
 
 // New returns a judge whose model may take some time for each test.
 func New(options model.Options, timeout time.Duration) (*Judge, error) {
 	m, err := model.Load(options.ForDevices())
-	return &Judge{m, timeout}, err
+	return &Judge{m, timeout, len(options.Variants) > 0}, err
 }
 
 // A Case is a test with the states that the model allows it.
@@ -44,6 +45,9 @@ func (j *Judge) Open(ctx context.Context, program *litmus.Program, canShow func(
 	c.allowed, c.err = j.model.Allowed(ctx, c.program)
 	return c
 }
+
+// HasFailed reports whether the model could not list the states.
+func (c *Case) HasFailed() bool { return c.err != nil }
 
 // A Ruling is the model's answer to a histogram.
 type Ruling struct {

@@ -14,6 +14,7 @@ import (
 	"github.com/concord-verify/concord/internal/model"
 	. "github.com/concord-verify/concord/internal/racy"
 	"github.com/concord-verify/concord/internal/script"
+	"github.com/concord-verify/concord/internal/script/scripttest"
 	"github.com/concord-verify/concord/litmus"
 	"github.com/concord-verify/concord/trace"
 )
@@ -42,32 +43,6 @@ func ring(rng *rand.Rand, arch litmus.Arch) *Test {
 	return t
 }
 
-// candidates returns every run that reads only values of the right variable,
-// or nil if there are too many.
-func candidates(s *script.Script) *script.Recording {
-	r, choices := &script.Recording{Runs: 1}, make([][]uint32, len(s.Slots))
-	for i, slot := range s.Slots {
-		choices[i] = []uint32{0}
-		for _, op := range s.Trace.Ops {
-			if op.Value != 0 && op.Addr == s.Trace.Ops[slot.Op].Addr {
-				choices[i] = append(choices[i], uint32(op.Value))
-			}
-		}
-		if s.Trace.Ops[slot.Op].Kind == trace.Store {
-			choices[i] = []uint32{0, 1}
-		}
-		if r.Runs *= len(choices[i]); r.Runs > 2000 {
-			return nil
-		}
-	}
-	for run := range r.Runs {
-		for _, values := range choices {
-			r.Values, run = append(r.Values, values[run%len(values)]), run/len(values)
-		}
-	}
-	return r
-}
-
 // allowedByChecker returns the states of the runs that the trace checker allows,
 // and a program that shows them.
 func allowedByChecker(t *testing.T, m trace.Model, s *script.Script, r *script.Recording) (*litmus.Program, []string) {
@@ -93,7 +68,7 @@ func allowedByChecker(t *testing.T, m trace.Model, s *script.Script, r *script.R
 	var states []string
 	for run := range r.Runs {
 		if _, is := slices.BinarySearch(forbidden, run); !is {
-			states = append(states, p.FormatState(view.State(s.Values(r, run)), false))
+			states = append(states, p.FormatState(view.AppendState(nil, s.Values(r, run)), false))
 		}
 	}
 	slices.Sort(states)
@@ -114,7 +89,7 @@ func TestAgreesWithTheCatEngine(t *testing.T) {
 				}
 				for range tests {
 					s := scriptOf(t, ring(rng, arch))
-					r := candidates(s)
+					r := scripttest.Candidates(s)
 					if r == nil {
 						continue
 					}
@@ -152,7 +127,7 @@ func TestHerdReadsSmallTestsAndAgrees(t *testing.T) {
 	for _, arch := range archs {
 		for range 15 * *effort {
 			s := scriptOf(t, ring(rng, arch))
-			r := candidates(s)
+			r := scripttest.Candidates(s)
 			if r == nil {
 				continue
 			}

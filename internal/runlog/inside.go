@@ -33,15 +33,20 @@ func (b Block) Examine(ctx context.Context, result *target.Result) {
 // replay returns a shell command that gives the same result, or nothing if
 // the target never does.
 func (b Block) replay(result *target.Result) string {
-	if result.Inside == nil {
+	var flags []string
+	switch {
+	case b.Audit != nil && b.Audit.Repeat > 0:
+		flags = append(slices.Clip(b.Command), "-s", fmt.Sprint(b.Audit.Repeat), "-r", "1")
+	case b.Audit == nil && result.Inside != nil:
+		flags = append(strings.Fields(b.setting(result)), "-s", fmt.Sprint(result.Inside.Runs), "-r", "1")
+	default:
 		return ""
 	}
 	file := b.Program.Test.File
 	if strings.HasPrefix(file, "-") {
 		file = "./" + file
 	}
-	words := slices.Concat([]string{"concord", "run"}, strings.Fields(b.setting(result)),
-		[]string{"-s", fmt.Sprint(result.Inside.Runs), "-r", "1"}, b.Flags, []string{file})
+	words := slices.Concat([]string{"concord", "run"}, flags, b.Flags, []string{file})
 	for i, word := range words {
 		words[i] = shell.Quote(word)
 	}
@@ -59,7 +64,7 @@ func (b Block) insideLines(result *target.Result) (lines []string) {
 	if report == nil {
 		return nil
 	}
-	add := func(word, text string) { lines = append(lines, word+" "+b.Program.Test.Name+" "+text) }
+	add := func(word, text string) { lines = append(lines, b.remark(word, text)) }
 	if report.Failure != nil {
 		add("Failure", breakdown(report))
 	}

@@ -3,7 +3,9 @@ package runlog
 import (
 	"slices"
 
+	"github.com/concord-verify/concord/internal/judge"
 	"github.com/concord-verify/concord/internal/model"
+	"github.com/concord-verify/concord/internal/script"
 	"github.com/concord-verify/concord/internal/target"
 	"github.com/concord-verify/concord/internal/target/sim"
 	"github.com/concord-verify/concord/litmus"
@@ -36,7 +38,12 @@ type Record struct {
 	Doubt   string         `json:"doubt,omitempty"`
 	Unseen  []string       `json:"unseen,omitempty"`
 
+	// Recorded is there if some runs were recorded, and Fault if the test brought the device down.
+	Recorded *judge.Audit  `json:"recorded,omitempty"`
+	Fault    *script.Fault `json:"fault,omitempty"`
+
 	// These are there for a simulator.
+	Cycles uint64 `json:"cycles,omitempty"`
 	*sim.Report
 	Replay string `json:"replay,omitempty"`
 }
@@ -88,7 +95,10 @@ func (b Block) Record(result *target.Result) Record {
 		Condition: b.Program.FormatCondition(b.Hex), Ok: b.Holds(result), Observation: "Sometimes",
 		Runs: result.Runs(), Hits: result.Marked, Filtered: result.Filtered, Seconds: result.Elapsed.Seconds(),
 		Cores: result.Cores, States: []State{}, Setting: b.setting(result), Notes: b.Notes(result),
-		Source: test.String(), Report: result.Inside, Replay: b.replay(result),
+		Source: test.String(), Report: result.Inside, Replay: b.replay(result), Fault: b.fault(result), Cycles: result.Cycles,
+	}
+	if result.Inside != nil {
+		r.Cycles = result.Inside.Cycles
 	}
 	if satisfied, unsatisfied := b.counts(result); satisfied == 0 {
 		r.Observation = "Never"
@@ -100,6 +110,9 @@ func (b Block) Record(result *target.Result) Record {
 	}
 	if b.Ruling != nil {
 		b.addRuling(&r)
+	}
+	if b.Audit != nil {
+		b.addAudit(&r, result)
 	}
 	return r
 }

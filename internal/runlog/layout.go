@@ -23,7 +23,13 @@ type Block struct {
 	Flags []string
 	// Ruling is the model's answer to the result, if a model was asked.
 	Ruling *judge.Ruling
+	// Audit tells of the recorded runs, if there are any. Command holds the flags of their target and seed.
+	Audit   *judge.Audit
+	Command []string
 }
+
+// remark returns one of concord's own lines.
+func (b Block) remark(word, text string) string { return word + " " + b.Program.Test.Name + " " + text }
 
 // Print lays out the block.
 func (b Block) Print(p harness.Printer) { b.print(p, nil) }

@@ -15,7 +15,7 @@ func (b Block) rulingLines(result *target.Result) (lines []string) {
 	if b.Ruling == nil {
 		return nil
 	}
-	add := func(word, text string) { lines = append(lines, word+" "+b.Program.Test.Name+" "+text) }
+	add := func(word, text string) { lines = append(lines, b.remark(word, text)) }
 	add("Model", oneLine(b.Ruling.String()))
 	for _, violation := range b.violations(result) {
 		add("Violation", violation[0])
@@ -59,6 +59,10 @@ func (b Block) Finding(result *target.Result) (lines []string) {
 		lines = []string{breakdown(result.Inside)}
 	case b.Ruling != nil && b.Ruling.Verdict() == model.Forbidden:
 		lines = b.violations(result)[0]
+	case b.Audit != nil && b.Audit.Forbidden > 0:
+		lines = b.auditViolation()
+	case b.fault(result) != nil:
+		lines = []string{b.failure(result)}
 	default:
 		return nil
 	}

@@ -3,6 +3,7 @@ package runlog
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,7 +15,7 @@ import (
 // Text returns the block with the numbers of a result.
 func (b Block) Text(result *target.Result) string {
 	p := &printer{block: b, result: result.Result}
-	b.print(p, append(b.rulingLines(result), b.insideLines(result)...))
+	b.print(p, slices.Concat(b.rulingLines(result), b.deviceLines(result), b.auditLines(result), b.insideLines(result)))
 	return p.String()
 }
 

@@ -113,6 +113,6 @@ func (c *Checker) Explain(ctx context.Context, s *Script, r *Recording, run int)
 	if err != nil {
 		return nil, fmt.Errorf("run %d cannot be explained: %w", run+1, err)
 	}
-	v.Rule = ruleOf(v.Trace, v.Explanation)
+	v.Rule = c.ruleOf(ctx, v.Trace, v.Explanation)
 	return v, nil
 }

@@ -1,8 +1,6 @@
 package script
 
 import (
-	"slices"
-
 	"github.com/concord-verify/concord/litmus"
 	"github.com/concord-verify/concord/trace"
 )
@@ -82,9 +80,10 @@ func (s *Script) View() (*View, error) {
 	return v, nil
 }
 
-// State returns all cells of the state that a run with these values ends in.
-func (v *View) State(values []uint32) litmus.State {
-	state := slices.Clone(v.fixed)
+// AppendState adds all cells of the state that a run with these values ends in.
+func (v *View) AppendState(cells litmus.State, values []uint32) litmus.State {
+	cells = append(cells, v.fixed...)
+	state := cells[len(cells)-len(v.fixed):]
 	for _, end := range v.ends {
 		n := int64(values[end.slot])
 		if end.isSigned {
@@ -92,5 +91,5 @@ func (v *View) State(values []uint32) litmus.State {
 		}
 		state[end.cell].Int = v.cells[end.cell].Type.Cut(n)
 	}
-	return state
+	return cells
 }

@@ -1,6 +1,8 @@
 package script
 
 import (
+	"context"
+
 	"github.com/concord-verify/concord/trace"
 )
 
@@ -46,17 +48,14 @@ func (v *Violation) findOrigins() {
 	}
 }
 
-// ruleOf returns the rule that an explanation appeals to.
-func ruleOf(t *trace.Trace, e *trace.Explanation) Rule {
-	rule, cells := Coherence, map[uint64]bool{}
+// ruleOf returns the rule that an explanation of a trace appeals to.
+func (c *Checker) ruleOf(ctx context.Context, t *trace.Trace, e *trace.Explanation) Rule {
+	cells := map[uint64]bool{}
 	var visit func(*trace.Explanation)
 	visit = func(e *trace.Explanation) {
 		for _, step := range e.Cycle {
 			if op := t.Ops[step.Op]; op.Kind != trace.Fence && op.Kind != trace.ISB {
 				cells[op.Addr] = true
-			}
-			if step.Relation == trace.Atomicity {
-				rule = Atomicity
 			}
 		}
 		for i := range e.Cases {
@@ -66,5 +65,21 @@ func ruleOf(t *trace.Trace, e *trace.Explanation) Rule {
 	if visit(e); len(cells) > 1 {
 		return GlobalOrder
 	}
-	return rule
+
+	// Is that one cell still wrong if other stores may come inside its atomics?
+	c.trace.Reset()
+	for _, op := range t.Ops {
+		if op.Kind == trace.Fence || op.Kind == trace.ISB || !cells[op.Addr] {
+			continue
+		}
+		if op.Flags &= trace.Overwrites; op.Kind == trace.Atomic {
+			c.trace.Ops = append(c.trace.Ops, trace.Op{Kind: trace.Load, Thread: op.Thread, Addr: op.Addr, Value: op.Old})
+			op.Kind = trace.Store
+		}
+		c.trace.Ops = append(c.trace.Ops, op)
+	}
+	if verdict, _ := c.checker.Check(ctx, &c.trace); verdict == trace.Allowed {
+		return Atomicity
+	}
+	return Coherence
 }
