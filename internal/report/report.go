@@ -32,7 +32,7 @@ const (
 	Test     Kind = iota // one litmus test on one device
 	Finding              // a failure that a hunt has saved
 	Campaign             // a hunt, a study, or a run of diff or fuzz
-	Protocol             // the coverage of a device's tables
+	Coverage             // what all tests together reached of a device
 	Problem              // a fault in an input
 )
 
@@ -89,7 +89,7 @@ func (r *Report) Holds(what string) {
 	}
 }
 
-// Add adds an entry of the present input. A protocol belongs to none.
+// Add adds an entry of the present input. Coverage belongs to none.
 func (r *Report) Add(e Entry) {
 	r.sections.add(e.sections)
 	e.input, e.sections = len(r.inputs)-1, nil
@@ -122,5 +122,5 @@ func (r *Report) Summary() string {
 }
 
 func (s Status) String() string {
-	return [...]string{"", "passed", "skipped", "not judged", "with no result", "failed"}[s]
+	return [...]string{"", "passed", "skipped", "not judged", "with an error", "failed"}[s]
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/concord-verify/concord/internal/difflog"
 	"github.com/concord-verify/concord/internal/report"
+	"github.com/concord-verify/concord/internal/wording"
 )
 
 // mostSerial is how many of a guest's lines are shown. They are the last.
@@ -50,13 +51,11 @@ func (o *diffOutput) take(r *record) (taken, last bool, err error) {
 	return false, false, nil
 }
 
-func (o *diffOutput) cut() {}
-
 func (o *diffOutput) entry(r difflog.Result) report.Entry {
 	e := comparison(&o.head.Head, r.Result, r.Why, r.Mismatch)
 	e.Name, e.Seconds = strings.TrimSpace("diff "+o.head.Image), r.Seconds
 	if e.Status == report.Passed {
-		switch agreed := "The cores agree on " + counted(r.Compared, "instruction"); {
+		switch agreed := "The cores agree on " + wording.Counted(r.Compared, "instruction"); {
 		case r.End == difflog.Abort:
 			e.Status, e.Message, e.Evidence = report.Failed, agreed+", but the guest is stuck", r.Why
 		case r.End == difflog.BadTrap:
@@ -67,7 +66,7 @@ func (o *diffOutput) entry(r difflog.Result) report.Entry {
 			e.Message = agreed
 		}
 	}
-	facts := report.Facts{}.With("Instructions compared", figure(r.Compared)).With("End", string(r.End)).With("Time", duration(r.Seconds))
+	facts := report.Facts{}.With("Instructions compared", wording.Figure(r.Compared)).With("End", string(r.End)).With("Time", wording.Seconds(r.Seconds))
 	sections := mismatchSections(&o.head.Head, r.Mismatch)
 	if r.End == difflog.Abort {
 		sections = append(sections, report.Section{Title: "How the guest ended", Body: report.Code(r.Why)})
@@ -93,7 +92,7 @@ func comparison(head *difflog.Head, outcome difflog.Outcome, why string, m *diff
 			names = append(names, d.Name)
 		}
 		e.Status, e.Evidence = report.Failed, m.Message
-		e.Message = fmt.Sprintf("The cores differ in %s after %s, instruction %s at %s", strings.Join(names, ", "), m.Assembly, figure(m.Instruction), m.PC)
+		e.Message = fmt.Sprintf("The cores differ in %s after %s, instruction %s at %s", strings.Join(names, ", "), m.Assembly, wording.Figure(m.Instruction), m.PC)
 	case outcome == difflog.Mismatched:
 		e.Status, e.Message = report.Failed, "The cores differ"
 	case outcome == difflog.Matched:
@@ -114,7 +113,7 @@ func headFacts(h *difflog.Head) report.Facts {
 func countTable(what, unit string, counts map[string]uint64) report.Table {
 	table := report.Table{Headings: []string{what, unit}, Numeric: 1}
 	for _, name := range slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b)) }) {
-		table.Rows = append(table.Rows, []string{name, figure(counts[name])})
+		table.Rows = append(table.Rows, []string{name, wording.Figure(counts[name])})
 	}
 	return table
 }

@@ -6,25 +6,26 @@ import (
 
 	"github.com/concord-verify/concord/internal/difflog"
 	"github.com/concord-verify/concord/internal/report"
+	"github.com/concord-verify/concord/internal/wording"
 )
 
 func fuzzEntry(head *difflog.FuzzHead, r difflog.FuzzResult) report.Entry {
 	e := comparison(&head.Head, r.Result, r.Why, r.Mismatch)
 	e.Name, e.Seconds = fmt.Sprint("fuzz from seed ", head.Seed), r.Seconds
 	if e.Status == report.Passed {
-		e.Message = fmt.Sprintf("The cores agree on %s, with %s", counted(r.Programs, "program"), counted(r.Compared, "instruction"))
+		e.Message = fmt.Sprintf("The cores agree on %s, with %s", wording.Counted(r.Programs, "program"), wording.Counted(r.Compared, "instruction"))
 		if r.Programs == 0 {
 			e.Status, e.Message = report.Broken, "no program ran"
 		}
 	}
 
 	sections := mismatchSections(&head.Head, r.Mismatch)
-	facts := report.Facts{}.With("Programs passed", figure(r.Programs)).With("Instructions compared", figure(r.Compared)).With("Time", duration(r.Seconds))
+	facts := report.Facts{}.With("Programs passed", wording.Figure(r.Programs)).With("Instructions compared", wording.Figure(r.Compared)).With("Time", wording.Seconds(r.Seconds))
 	if p := r.Program; p != nil {
 		e.Evidence = evidence(e.Evidence+"\n\n"+strings.TrimRight(p.Assembly, "\n"), p.Replay)
 		facts = facts.With("Saved as", p.Source).With("Hazards that it meets", strings.Join(p.Hazards, ", "))
 		sections = append(sections,
-			report.Section{Title: fmt.Sprintf("The program of seed %d, in %s", p.Seed, counted(p.Lines, "line")), Body: report.Code(p.Assembly), Folded: p.Lines > 100},
+			report.Section{Title: fmt.Sprintf("The program of seed %d, in %s", p.Seed, wording.Counted(p.Lines, "line")), Body: report.Code(p.Assembly), Folded: p.Lines > 100},
 			report.Section{Title: "Replay", Body: report.Command(p.Replay)})
 	}
 	var goals report.Goals

@@ -13,11 +13,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/concord-verify/concord/internal/finding"
 	"github.com/concord-verify/concord/internal/logs"
 	"github.com/concord-verify/concord/internal/model"
 	"github.com/concord-verify/concord/internal/report"
-	"github.com/concord-verify/concord/internal/target/sim"
 	"github.com/concord-verify/concord/internal/textfile"
 )
 
@@ -41,10 +39,9 @@ type Options struct {
 // A gatherer is one use of Read.
 type gatherer struct {
 	Options
-	report  *report.Report
-	referee *referee
-	// coverage adds up that of the tests on each device.
-	coverage map[string]sim.Coverage
+	report   *report.Report
+	referee  *referee
+	coverage map[string]*deviceCoverage
 	// known holds what has been read, since a folder and a file may both lead to it.
 	known map[string]bool
 
@@ -56,7 +53,7 @@ type gatherer struct {
 // Read adds the results in some files and folders to a report. An input that
 // is cut or unreadable becomes an entry, and the rest is still read.
 func (o Options) Read(ctx context.Context, r *report.Report, inputs *Inputs) (err error) {
-	g := &gatherer{Options: o, report: r, coverage: map[string]sim.Coverage{}, known: map[string]bool{}}
+	g := &gatherer{Options: o, report: r, coverage: map[string]*deviceCoverage{}, known: map[string]bool{}}
 	if g.referee, err = newReferee(o, inputs.tests); err != nil {
 		return err
 	}
@@ -64,7 +61,7 @@ func (o Options) Read(ctx context.Context, r *report.Report, inputs *Inputs) (er
 		g.begin(in.path)
 		if in.err != nil {
 			g.problem(in.err)
-		} else if filepath.Base(in.path) == finding.RecordFile {
+		} else if in.isFinding() {
 			g.readFinding(filepath.Dir(in.path))
 		} else {
 			g.readFile(ctx, in.path)
@@ -74,7 +71,7 @@ func (o Options) Read(ctx context.Context, r *report.Report, inputs *Inputs) (er
 		}
 	}
 	for _, device := range slices.Sorted(maps.Keys(g.coverage)) {
-		r.Add(protocolEntry(device, g.coverage[device]))
+		r.Add(g.coverage[device].entry(device))
 	}
 	return nil
 }

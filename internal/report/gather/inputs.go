@@ -10,6 +10,7 @@ import (
 
 	"github.com/concord-verify/concord/internal/difflog"
 	"github.com/concord-verify/concord/internal/finding"
+	"github.com/concord-verify/concord/internal/hunt"
 	"github.com/concord-verify/concord/internal/logs"
 	"github.com/concord-verify/concord/internal/parallel"
 	"github.com/concord-verify/concord/internal/textfile"
@@ -31,6 +32,8 @@ type input struct {
 	err  error
 }
 
+func (in input) isFinding() bool { return filepath.Base(in.path) == finding.RecordFile }
+
 // Find sorts the arguments of the command into results and tests, and looks
 // through folders for both. It is an error if there is no result.
 func Find(args []string) (*Inputs, error) {
@@ -47,6 +50,9 @@ func Find(args []string) (*Inputs, error) {
 	if in.results == nil {
 		return nil, errors.New("there are only tests, and no results; `concord run -json` makes some")
 	}
+	// A finding's folder says more than a hunt's line about it, and the first to be read is kept.
+	rank := func(in input) int { return map[bool]int{false: 1}[in.isFinding()] }
+	slices.SortStableFunc(in.results, func(a, b input) int { return rank(a) - rank(b) })
 	// A test that cannot be read matters only to a result of its name, which then is not judged.
 	parse := func(path string) *litmus.Test {
 		test, _ := litmus.ParseFile(path)
@@ -129,6 +135,11 @@ func (in *Inputs) addFolder(root string) {
 // addFile adds a file of a folder, and reports whether it is of any use.
 func (in *Inputs) addFile(path string) bool {
 	switch filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz")) {
+	case filepath.Ext(hunt.StateFile):
+		if filepath.Base(path) != hunt.StateFile || exists(filepath.Join(filepath.Dir(path), hunt.SummaryFile)) {
+			return false
+		}
+		in.results = append(in.results, input{path, textfile.Errorf(path, 0, "the hunt has no summary: it is still running, or was killed")})
 	case ".json", ".jsonl", ".log":
 		in.addResults(path)
 	case ".litmus":

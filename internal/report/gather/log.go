@@ -11,6 +11,7 @@ import (
 
 	"github.com/concord-verify/concord/internal/logs"
 	"github.com/concord-verify/concord/internal/parallel"
+	"github.com/concord-verify/concord/internal/report"
 	"github.com/concord-verify/concord/internal/runlog"
 	"github.com/concord-verify/concord/internal/textfile"
 )
@@ -39,9 +40,9 @@ type block struct {
 
 func (g *gatherer) readLog(ctx context.Context, text io.Reader) {
 	r := &logReader{gatherer: g}
-	entry := func(b *block) *testEntry { return g.entryOf(ctx, b.test()) }
+	entry := func(b *block) report.Entry { return g.entryOf(ctx, b.test()) }
 	for e := range parallel.Map(r.blocks(text), entry) {
-		if g.report.Holds("log"); ctx.Err() != nil || !g.addTest(e) {
+		if g.report.Holds("log"); ctx.Err() != nil || !g.add(e) {
 			return
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/concord-verify/concord/internal/report"
 	"github.com/concord-verify/concord/internal/uarch"
+	"github.com/concord-verify/concord/internal/wording"
 )
 
 // mostTransitions is how many a message chart shows. They are the last.
@@ -18,7 +19,7 @@ const mostTransitions = 300
 func messageChart(title string, transitions []uarch.Transition, addresses map[string]uint64, cores []int) report.Section {
 	section := report.Section{Title: title, Note: "Time runs down, in cycles. An arrow leads from where a message was sent to the transition that it caused."}
 	if len(transitions) > mostTransitions {
-		section.Note += fmt.Sprintf(" These are the last %d of %s.", mostTransitions, figure(len(transitions)))
+		section.Note += fmt.Sprintf(" These are the last %d of %s.", mostTransitions, wording.Figure(len(transitions)))
 		transitions = transitions[len(transitions)-mostTransitions:]
 	}
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/concord-verify/concord/internal/difflog"
 	"github.com/concord-verify/concord/internal/report"
+	"github.com/concord-verify/concord/internal/wording"
 )
 
 // mismatchSections lays the last steps of two cores side by side.
@@ -18,7 +19,7 @@ func mismatchSections(head *difflog.Head, m *difflog.Mismatch) []report.Section 
 	traces := report.Traces{Reference: head.REF, Device: head.DUT}
 	note := "Before the last step the cores agree in all that is compared, and the values are those of concord's own hart."
 	if m.Since > 0 {
-		note = fmt.Sprintf("A checkpoint found it, so the cause is one of the instructions %s to %s. The values before the last step are those of concord's own hart.", figure(m.Since), figure(m.Instruction))
+		note = fmt.Sprintf("A checkpoint found it, so the cause is one of the instructions %s to %s. The values before the last step are those of concord's own hart.", wording.Figure(m.Since), wording.Figure(m.Instruction))
 	}
 	for _, s := range m.History {
 		effects := []string{s.Effect}

@@ -1,12 +1,15 @@
 package gather
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/concord-verify/concord/internal/draw"
 	"github.com/concord-verify/concord/internal/finding"
 	"github.com/concord-verify/concord/internal/report"
+	"github.com/concord-verify/concord/internal/script"
+	"github.com/concord-verify/concord/internal/wording"
 )
 
 // mostEvents is how many a run may have to be drawn whole. Of a longer one, only the proof is drawn.
@@ -22,7 +25,7 @@ func proofPictures(a *finding.Account) (sections []report.Section) {
 				note = ""
 			}
 			if len(a.Events) > mostEvents {
-				note += fmt.Sprintf(" The run has %s; only those of the proof are drawn.", counted(len(a.Events), "event"))
+				note += fmt.Sprintf(" The run has %s; only those of the proof are drawn.", wording.Counted(len(a.Events), "event"))
 			}
 			sections = append(sections, report.Section{Title: "Forbidden execution", Note: supposing + note, Body: picture(runGraph(a, p.Cycle))})
 		}
@@ -32,6 +35,34 @@ func proofPictures(a *finding.Account) (sections []report.Section) {
 	}
 	visit(a.Proof, "")
 	return sections
+}
+
+// accountOf returns the violation of a recorded run as a finding's, with only the events that its proof names.
+func accountOf(v *script.Account) *finding.Account {
+	a, ids := new(finding.Account), map[script.Event]int{}
+	id := func(e script.Event) int {
+		if ids[e] == 0 {
+			ids[e] = len(ids) + 1
+			a.Events, a.Threads = append(a.Events, finding.Event{ID: ids[e], Event: e}), max(a.Threads, e.Thread+1)
+		}
+		return ids[e]
+	}
+	var convert func(script.Proof) finding.Proof
+	convert = func(from script.Proof) (to finding.Proof) {
+		for _, link := range from.Cycle {
+			step := finding.Step{Event: id(link.Event), Edge: link.Edge}
+			for _, e := range link.Because {
+				step.Because = append(step.Because, id(e))
+			}
+			to.Cycle = append(to.Cycle, step)
+		}
+		for _, c := range from.Cases {
+			to.Cases = append(to.Cases, finding.Case{First: id(c.First), Second: id(c.Second), Proof: convert(c.Proof)})
+		}
+		return to
+	}
+	a.Proof = convert(v.Proof)
+	return a
 }
 
 func eventName(a *finding.Account, id int) string {
@@ -71,7 +102,10 @@ func runGraph(a *finding.Account, cycle []finding.Step) draw.Graph {
 	}
 
 	var shown []finding.Event
-	for _, e := range a.Events {
+	inOrder := func(x, y finding.Event) int {
+		return cmp.Or(cmp.Compare(x.Thread, y.Thread), cmp.Compare(x.Step, y.Step))
+	}
+	for _, e := range slices.SortedStableFunc(slices.Values(a.Events), inOrder) {
 		if needed[e.ID] || len(a.Events) <= mostEvents && e.Thread >= 0 {
 			node := draw.Node{Thread: e.Thread, Label: action(e), Detail: e.Instruction}
 			if e.Thread < 0 {

@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/concord-verify/concord/internal/parallel"
+	"github.com/concord-verify/concord/internal/report"
 	"github.com/concord-verify/concord/internal/runlog"
 	"github.com/concord-verify/concord/internal/textfile"
 )
@@ -24,7 +25,7 @@ type record struct {
 	number int
 	text   []byte
 	// One of these is set once it has been looked at.
-	test *testEntry
+	test *report.Entry
 	keys map[string]json.RawMessage
 	err  error
 }
@@ -32,6 +33,9 @@ type record struct {
 func (r *record) has(keys ...string) bool {
 	return !slices.ContainsFunc(keys, func(key string) bool { return r.keys[key] == nil })
 }
+
+// is reports whether the record says that it is of a kind.
+func (r *record) is(kind string) bool { return string(r.keys["kind"]) == `"`+kind+`"` }
 
 // decode reads a record as one of the types that the commands print.
 func decode[T any](r *record) (value T, err error) {
@@ -45,8 +49,6 @@ func decode[T any](r *record) (value T, err error) {
 type output interface {
 	// take reads a record if it belongs to the output, and reports whether that was its last.
 	take(r *record) (taken, last bool, err error)
-	// cut reports what there is of an output that lacks its last record.
-	cut()
 }
 
 // outputFor returns a new output for a record that no other has taken, or nil.
@@ -56,6 +58,10 @@ func (g *gatherer) outputFor(r *record) output {
 		return &runOutput{gatherer: g}
 	case isOfDiff(r):
 		return &diffOutput{gatherer: g}
+	case isOfHunt(r):
+		return &huntOutput{gatherer: g}
+	case isOfStudy(r):
+		return &studyOutput{gatherer: g}
 	}
 	return nil
 }
@@ -65,7 +71,9 @@ func (g *gatherer) readRecords(ctx context.Context, text io.Reader) {
 	last := 0
 	cut := func() {
 		if open != nil {
-			open.cut()
+			if study, ok := open.(*studyOutput); ok {
+				study.cut()
+			}
 			g.problem(textfile.Errorf(g.path, last, "the output is cut after this line: the command did not finish, so results may be missing"))
 		}
 	}
@@ -123,7 +131,7 @@ func (g *gatherer) records(ctx context.Context, text io.Reader) iter.Seq[*record
 
 func (g *gatherer) look(ctx context.Context, r *record) {
 	if ran, err := decode[runlog.Record](r); err == nil && ran.Status == "ran" {
-		r.test = g.entryOf(ctx, &test{Record: ran})
+		r.test = new(g.entryOf(ctx, &test{Record: ran}))
 	} else if json.Unmarshal(r.text, &r.keys) == nil {
 		if string(r.keys["status"]) == `"ran"` {
 			r.err = err

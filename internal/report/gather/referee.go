@@ -25,9 +25,12 @@ func newReferee(o Options, tests logs.Tests) (*referee, error) {
 
 // review gives a test a verdict if it needs one, and pictures if its log has only words.
 func (r *referee) review(ctx context.Context, t *test) {
-	if t.Verdict == nil || r.overrules {
+	switch asks := t.Verdict == nil || r.overrules; {
+	case asks && t.Recorded == nil:
 		r.judge(ctx, t)
-	} else if t.logged != nil && *t.Verdict == model.Forbidden {
+	case asks && (t.Verdict == nil || *t.Verdict == model.Allowed):
+		t.Verdict, t.Doubt = new(model.Unknown), "it is judged by its recorded runs, which only `concord run` has"
+	case t.logged != nil && slices.ContainsFunc(t.States, isForbidden):
 		r.illustrate(ctx, t)
 	}
 }
@@ -55,9 +58,7 @@ func (r *referee) judge(ctx context.Context, t *test) {
 		t.Doubt = "it shows a state that the model lacks, but the test at hand has another hash and may not be the one that ran"
 	}
 	t.Model, t.States = c.Reference.File, statesOf(c.Subject)
-	for i := range t.States {
-		t.States[i].Verdict = new(model.Allowed)
-	}
+	t.allowAll()
 	places := placesOf(t.States)
 	for i, extra := range c.More {
 		s := &t.States[places[string(c.Subject.AppendState(nil, extra, false))]]
@@ -79,7 +80,7 @@ func (r *referee) illustrate(ctx context.Context, t *test) {
 	}
 	places := placesOf(t.States)
 	for _, s := range again.States {
-		if i, ok := places[s.State]; ok && t.States[i].Verdict != nil && *t.States[i].Verdict == model.Forbidden {
+		if i, ok := places[s.State]; ok && isForbidden(t.States[i]) {
 			t.States[i].Explanation = s.Explanation
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/concord-verify/concord/internal/judge"
 	"github.com/concord-verify/concord/internal/logs"
 	"github.com/concord-verify/concord/internal/model"
 	"github.com/concord-verify/concord/internal/runlog"
@@ -58,8 +59,19 @@ func (t *test) takeRemark(word, text string) {
 		fmt.Sscanf(text, "%d memory operations in %d cycles", &t.Operations, &t.Cycles)
 	case "Model":
 		t.takeModel(text)
+	case "Cycles":
+		fmt.Sscan(text, &t.Cycles)
+	case "Recorded":
+		t.Recorded = new(judge.Audit)
+		fmt.Sscan(text, &t.Recorded.Runs)
+	case "Checked":
+		t.takeChecked(text)
 	case "Violation":
-		t.mark(text[:strings.LastIndex(text[:max(0, strings.Index(text, " runs, which "))], ";")+1], model.Forbidden)
+		if state, _, ok := strings.Cut(text, " runs, which "); ok {
+			t.mark(state[:strings.LastIndex(state, ";")+1], model.Forbidden)
+		} else if _, count, ok := strings.Cut(text, " forbids "); ok && t.Recorded != nil {
+			fmt.Sscan(count, &t.Recorded.Forbidden)
+		}
 	case "Unknown":
 		t.mark(text, model.Unknown)
 	case "Unseen":
@@ -95,6 +107,25 @@ func (t *test) takeModel(text string) {
 	} else if match[5] != "" {
 		t.Verdict, t.Doubt = new(model.Unknown), "the model could not judge all of its states"
 	}
+	t.allowAll()
+}
+
+// takeChecked reads the verdict on recorded runs. If the states have one too, the worse stands.
+func (t *test) takeChecked(text string) {
+	comma, verdict := max(0, strings.LastIndex(text, ", ")), model.Unknown
+	if verdict.UnmarshalText([]byte(strings.TrimPrefix(text[comma:], ", "))) != nil {
+		verdict = model.Unknown
+	}
+	if t.Verdict == nil && verdict == model.Allowed {
+		t.allowAll()
+	}
+	if t.Verdict == nil || *t.Verdict != model.Forbidden && verdict != model.Allowed {
+		t.Model, t.Verdict = text[:comma], &verdict
+	}
+}
+
+// allowAll gives each state the verdict that it has unless something says otherwise.
+func (t *test) allowAll() {
 	for i := range t.States {
 		t.States[i].Verdict = new(model.Allowed)
 	}

@@ -14,7 +14,8 @@ import (
 // A runOutput is that of run -json.
 type runOutput struct {
 	*gatherer
-	tests int
+	tests  int
+	device string
 }
 
 func isOfRun(r *record) bool {
@@ -27,10 +28,14 @@ func (o *runOutput) take(r *record) (taken, last bool, err error) {
 	}
 	if o.report.Holds("run"); r.has("summary") {
 		ending, err := decode[runlog.Ending](r)
+		if counts := ending.Summary.Coverage; len(counts) > 0 {
+			o.coverageOf(o.device).add(counts)
+		}
 		return true, true, cmp.Or(err, o.check(ending.Summary))
 	}
 	if o.tests++; r.test != nil {
-		o.addTest(r.test)
+		o.device = r.test.Device
+		o.add(*r.test)
 		return true, false, nil
 	}
 	failure, err := decode[runlog.Failure](r)
@@ -39,8 +44,6 @@ func (o *runOutput) take(r *record) (taken, last bool, err error) {
 	}
 	return true, false, err
 }
-
-func (o *runOutput) cut() {}
 
 // check says what a summary shows to be missing.
 func (o *runOutput) check(s runlog.Summary) error {
@@ -56,14 +59,6 @@ func (o *runOutput) check(s runlog.Summary) error {
 }
 
 func stopped(why string) error { return fmt.Errorf("the run ended early: %s", why) }
-
-// addTest adds the entry of a test, and reports whether there is room for more.
-func (g *gatherer) addTest(t *testEntry) bool {
-	if len(t.coverage) > 0 {
-		g.coverage[t.Device] = g.coverage[t.Device].Plus(t.coverage)
-	}
-	return g.add(t.Entry)
-}
 
 // absentEntry returns that of a test with no result.
 func absentEntry(f runlog.Failure) report.Entry {

@@ -13,6 +13,7 @@ import (
 	"github.com/concord-verify/concord/internal/report"
 	"github.com/concord-verify/concord/internal/runlog"
 	"github.com/concord-verify/concord/internal/target/sim"
+	"github.com/concord-verify/concord/internal/wording"
 )
 
 // Limits of what is shown of one test.
@@ -35,18 +36,15 @@ type test struct {
 	places  map[string]int // of the states
 }
 
-// A testEntry is the entry of a test, with what it adds to its device's coverage.
-type testEntry struct {
-	report.Entry
-	coverage sim.Coverage
-}
-
 // entryOf judges a test and lays it out. It is safe for concurrent use.
-func (g *gatherer) entryOf(ctx context.Context, t *test) *testEntry {
+func (g *gatherer) entryOf(ctx context.Context, t *test) report.Entry {
 	if t.Report == nil {
 		t.Report = new(sim.Report)
 	} else if t.Failure != nil {
 		t.breakdown = t.Failure.Error()
+	}
+	if t.Fault != nil {
+		t.breakdown = t.Fault.Kind + ": " + t.Fault.Cause
 	}
 	g.referee.review(ctx, t)
 
@@ -69,12 +67,14 @@ func (g *gatherer) entryOf(ctx context.Context, t *test) *testEntry {
 		t.runsInside(),
 		[]report.Section{{Title: "Replay", Body: report.Command(t.Replay)}, source, {Title: "Run", Body: t.facts()}},
 	)...)
-	return &testEntry{e, t.Coverage}
+	return e
 }
 
 func has(s runlog.State, verdict model.Verdict) bool {
 	return s.Verdict != nil && *s.Verdict == verdict
 }
+
+func isForbidden(s runlog.State) bool { return has(s, model.Forbidden) }
 
 func (t *test) tally() report.Tally {
 	tally := report.Tally{Runs: t.Runs, Hits: t.Hits}
@@ -83,24 +83,28 @@ func (t *test) tally() report.Tally {
 			tally.Seen++
 		}
 	}
-	tally.Allowed = max(t.allowed, tally.Seen+len(t.Unseen))
+	if tally.Allowed = max(t.allowed, tally.Seen+len(t.Unseen)); t.Recorded != nil && t.allowed+len(t.Unseen) == 0 {
+		tally.Seen, tally.Allowed = 0, 0 // nothing lists the states of a long test
+	}
 	return tally
 }
 
 // verdict returns the status of a test, with the reason for any but a pass.
 func (t *test) verdict() (report.Status, string) {
-	forbidden := slices.IndexFunc(t.States, func(s runlog.State) bool { return has(s, model.Forbidden) })
+	forbidden := slices.IndexFunc(t.States, isForbidden)
 	switch {
 	case t.breakdown != "":
 		return report.Failed, t.breakdown
+	case t.Recorded != nil && t.Recorded.Forbidden > 0:
+		return report.Failed, fmt.Sprintf("%s forbids %s of %s", t.Model, wording.Figure(t.Recorded.Forbidden), wording.Counted(t.Recorded.Runs, "recorded run"))
 	case forbidden >= 0:
 		s := t.States[forbidden]
-		return report.Failed, fmt.Sprintf("%s forbids %s, seen in %s of %s runs", t.Model, strings.TrimSuffix(s.State, ";"), figure(s.Count), figure(t.Runs))
+		return report.Failed, fmt.Sprintf("%s forbids %s, seen in %s of %s runs", t.Model, strings.TrimSuffix(s.State, ";"), wording.Figure(s.Count), wording.Figure(t.Runs))
 	case *t.Verdict == model.Forbidden:
 		return report.Failed, t.Model + " forbids one of its runs"
 	case *t.Verdict == model.Unknown:
 		return report.Unjudged, cmp.Or(t.Doubt, "the model gave no verdict")
-	case len(t.States) == 0:
+	case len(t.States) == 0 && (t.Recorded == nil || t.Recorded.Runs == 0):
 		return report.Unjudged, "its histogram holds no run"
 	}
 	return report.Passed, ""
@@ -115,8 +119,14 @@ func (t *test) explanations() (pictures []report.Section, words string) {
 		}
 		all = append(all, s.Explanation.String())
 		if graph, ok := s.Explanation.Picture(); ok && len(pictures) < mostPictures {
-			note := graph.Title + ". The bold edges break it."
+			note := fmt.Sprintf("To end in %s, a run needs the bold edges, which break the rule %q.", strings.TrimSuffix(s.Explanation.Execution.State, ";"), s.Explanation.Rule)
 			pictures = append(pictures, report.Section{Title: "Forbidden execution", Note: note, Body: picture(graph)})
+		}
+	}
+	if t.Recorded != nil && t.Recorded.Violation != nil {
+		all = append(all, t.Recorded.Violation.Lines()...)
+		if pictures == nil {
+			pictures = proofPictures(accountOf(t.Recorded.Violation))
 		}
 	}
 	if t.why != nil {
@@ -151,7 +161,7 @@ func picture(graph draw.Graph) report.Picture {
 func (t *test) bars() report.Section {
 	states := slices.Clone(t.States)
 	rank := func(s runlog.State) int {
-		return slices.Index([]bool{has(s, model.Forbidden), has(s, model.Unknown), s.Hit, true}, true)
+		return slices.Index([]bool{isForbidden(s), has(s, model.Unknown), s.Hit, true}, true)
 	}
 	slices.SortStableFunc(states, func(a, b runlog.State) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(b.Count, a.Count)) })
 	for _, state := range t.Unseen {
@@ -171,23 +181,38 @@ func (t *test) bars() report.Section {
 		section.Title += " against " + t.Model
 	}
 	if len(states) > mostBars {
-		section.Note = fmt.Sprintf("These are the first %d of %s.", mostBars, figure(len(states)))
+		section.Note = fmt.Sprintf("These are the first %d of %s.", mostBars, wording.Figure(len(states)))
 	}
 	return section
 }
 
 func (t *test) facts() report.Facts {
 	return report.Facts{}.With("Condition", t.Condition).With("File", t.File).With("Hash", t.Hash).
-		With("Runs", figure(t.Runs)).With("Filtered out", unlessZero(t.Filtered)).With("Cores", unlessZero(t.Cores)).
-		With("Simulated cycles", unlessZero(t.Cycles)).With("Time", duration(t.Seconds)).With("Setting", t.Setting)
+		With("Runs", wording.Figure(t.Runs)).With("Filtered out", unlessZero(t.Filtered)).With("Cores", unlessZero(t.Cores)).
+		With("Simulated cycles", unlessZero(t.Cycles)).With("Time", wording.Seconds(t.Seconds)).With("Setting", t.Setting)
 }
 
 // runsInside returns what a simulator tells of single runs.
 func (t *test) runsInside() (sections []report.Section) {
 	for _, w := range t.Witnesses {
 		if len(w.Messages) > 0 && len(sections) < mostPictures {
-			sections = append(sections, messageChart(fmt.Sprint("Messages of run ", figure(w.Run)), w.Messages, w.Addresses, w.Cores))
+			sections = append(sections, messageChart(fmt.Sprint("Messages of run ", wording.Figure(w.Run)), w.Messages, w.Addresses, w.Cores))
 		}
 	}
 	return sections
+}
+
+func unlessZero[N int | uint64](n N) string {
+	if n == 0 {
+		return ""
+	}
+	return wording.Figure(n)
+}
+
+// evidence joins an explanation with the command that replays it.
+func evidence(text, replay string) string {
+	if replay != "" {
+		text += "\n\nTo replay it: " + replay
+	}
+	return strings.TrimSpace(text)
 }

@@ -3,18 +3,18 @@
 /** Returns the tabs that have something to show, the most urgent first. */
 function tabsOf(report) {
   const { kind, status, name } = report.columns;
-  // Faults of inputs come first, and then what is rarer than a test.
-  const rank = (entry) => (kind[entry] === Kind.problem ? 0 : kind[entry] === Kind.test ? 2 : 1) * 8 - status[entry];
+  const order = [Kind.problem, Kind.finding, Kind.campaign, Kind.test];
+  const byUrgency = (a, b) => order.indexOf(kind[a]) - order.indexOf(kind[b]) || status[b] - status[a];
   const tab = (id, title, page, test) => ({ id, title, page, entries: report.where(test) });
   const tabs = [
     tab("failures", "Failures", entriesPage, (_, status) => status === Status.failed),
     tab("unchecked", "Not checked", entriesPage, (_, status) => isUnchecked(status)),
     tab("tests", "Tests", testsPage, (kind) => kind === Kind.test),
     tab("campaigns", "Campaigns", entriesPage, (kind) => kind === Kind.campaign),
-    tab("protocols", "Protocols", entriesPage, (kind) => kind === Kind.protocol),
+    tab("coverage", "Coverage", entriesPage, (kind) => kind === Kind.coverage),
   ];
   for (const tab of tabs) {
-    if (tab.page === entriesPage) tab.entries.sort((a, b) => rank(a) - rank(b));
+    if (tab.page === entriesPage) tab.entries.sort(byUrgency);
     tab.count = tab.page === testsPage ? new Set(tab.entries.map((entry) => name[entry])).size : tab.entries.length;
   }
   return [...tabs.filter((tab) => tab.count > 0), { id: "inputs", title: "Inputs", page: inputsPage, count: report.inputs.length }];

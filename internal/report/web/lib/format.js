@@ -1,7 +1,8 @@
 // Numbers and statuses as the reader sees them.
 
 const figure = new Intl.NumberFormat("en-US").format;
-const brief = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 }).format;
+const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 }).format;
+const brief = (n) => compact(n).replace("K", "k").replace("B", "G");
 
 /** Returns a count with its noun, which is given in the singular. */
 function counted(n, noun) {
@@ -15,14 +16,14 @@ function logShare(count, highest) {
 
 // These follow Status and Kind in report.go.
 const Status = { informative: 0, passed: 1, skipped: 2, unjudged: 3, broken: 4, failed: 5 };
-const Kind = { test: 0, finding: 1, campaign: 2, protocol: 3, problem: 4 };
+const Kind = { test: 0, finding: 1, campaign: 2, coverage: 3, problem: 4 };
 
 const statusLooks = [
   { tone: "quiet", word: "" },
   { tone: "good", word: "Passed" },
   { tone: "open", word: "Skipped" },
   { tone: "open", word: "Not judged" },
-  { tone: "open", word: "No result" },
+  { tone: "open", word: "Error" },
   { tone: "bad", word: "Failed" },
 ];
 
@@ -38,4 +39,9 @@ function badge(tone, word) {
 function statusBadge(status) {
   const { tone, word } = statusLooks[status];
   return word !== "" && badge(tone, word);
+}
+
+/** Returns the class that gives the nth of some series its colour and its dashes. */
+function seriesClass(n) {
+  return `series-${n % 7}`;
 }

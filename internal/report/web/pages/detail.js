@@ -25,7 +25,7 @@ function detailPane(report) {
 
     const { kind, status, input } = report.columns;
     const hadFocus = element.contains(document.activeElement);
-    const from = kind[entry] !== Kind.protocol && kind[entry] !== Kind.problem && `from ${report.inputs[input[entry]].path}`;
+    const from = kind[entry] !== Kind.coverage && kind[entry] !== Kind.problem && `from ${report.inputs[input[entry]].path}`;
     put(element, controls,
       el("header", null,
         el("h2", null, el("bdi", null, report.name(entry)), statusBadge(status[entry])),

@@ -1,13 +1,13 @@
 // The tests, arranged in rows by name and in columns by device.
 
-/** Returns the devices, and a row for each name with its entries and the worst of their statuses. */
+/** Returns the devices, the busiest first, and a row for each name with its entries and the worst of their statuses. */
 function arrangeTests(report, entries) {
   const { name, device, status } = report.columns;
-  const columnOf = new Map();
+  const testsOn = new Map();
   const rowOf = new Array(report.texts.length);
   const rows = [];
   for (const entry of entries) {
-    if (!columnOf.has(device[entry])) columnOf.set(device[entry], columnOf.size);
+    testsOn.set(device[entry], (testsOn.get(device[entry]) ?? 0) + 1);
     if (!rowOf[name[entry]]) rows.push((rowOf[name[entry]] = { name: report.name(entry), entries: [], worst: 0 }));
     const row = rowOf[name[entry]];
     row.entries.push(entry);
@@ -24,7 +24,8 @@ function arrangeTests(report, entries) {
     return worst;
   }
 
-  return { rows, cell, devices: [...columnOf.keys()], rowFor: (entry) => rowOf[name[entry]] };
+  const devices = [...testsOn.keys()].sort((a, b) => testsOn.get(b) - testsOn.get(a));
+  return { rows, cell, devices, rowFor: (entry) => rowOf[name[entry]] };
 }
 
 /** Returns what the table can show of each device, with the number to sort it by. */

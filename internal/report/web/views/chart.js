@@ -26,10 +26,10 @@ function chartView({ x: xLabel, y: yLabel, ceiling, series }) {
   function draw({ name, points, findings = [] }, i) {
     const path = points.map(([x, y], at) => (at === 0 ? `M${toX(x)} ${toY(y)}` : `H${toX(x)}V${toY(y)}`)).join("");
     const crosses = findings.map((x) => `M${toX(x) - 5} ${toY(points.findLast(([at]) => at <= x)?.[1] ?? 0) - 5}l10 10m0 -10l-10 10`);
-    return shape(`g.series-${i % 6}`, null, shape("title", null, name), shape("path.curve", { d: path }), shape("path.cross", { d: crosses.join("") }));
+    return shape(`g.${seriesClass(i)}`, null, shape("title", null, name), shape("path.curve", { d: path }), shape("path.cross", { d: crosses.join("") }));
   }
 
-  const sample = (i) => shape(`svg.sample.series-${i % 6}`, { width: 26, height: 8 }, shape("path.curve", { d: "M0 4h26" }));
+  const sample = (i) => shape(`svg.sample.${seriesClass(i)}`, { width: 26, height: 8 }, shape("path.curve", { d: "M0 4h26" }));
   return el("figure", null,
     scroller(`${yLabel} by ${xLabel}`, shape("svg.chart", { width, height, viewBox: `0 0 ${width} ${height}` },
       grid,

@@ -2,14 +2,18 @@
 
 function messagesView({ lanes, transitions }) {
   const [rowHeight, top, left, letter] = [22, 54, 66, 7.3];
-  const laneWidth = Math.max(64, Math.min(130, 620 / lanes.length));
-  const x = (lane) => left + 40 + laneWidth * lane;
+  const longest = (texts) => Math.max(4, ...texts.map((text) => text.length));
+  const laneWidth = Math.max(64, Math.min(130, 520 / lanes.length));
+  const labelRoom = (lane) => 12 + letter * longest(transitions.filter((t) => t.lane === lane).map((t) => t.event));
+  const firstX = left + labelRoom(0);
+  const x = (lane) => firstX + laneWidth * lane;
   const y = (row) => top + rowHeight * row;
   const lines = [...new Set(transitions.map((t) => t.line))].sort();
   const change = (t) => (t.next === "stall" ? `${t.state}, stalls` : t.next === "missing" ? `${t.state} has no such transition` : `${t.state} → ${t.next}`);
-  const lineX = x(lanes.length - 1) + 96;
-  const changeX = lineX + letter * (2 + Math.max(4, ...lines.map((line) => line.length)));
-  const width = changeX + letter * Math.max(6, ...transitions.map((t) => change(t).length)) + 12;
+  const cacheX = x(lanes.length - 1) + labelRoom(lanes.length - 1) + 20;
+  const lineX = cacheX + letter * (3 + longest(lanes.map((lane) => lane.name)));
+  const changeX = lineX + letter * (2 + longest(lines));
+  const width = changeX + letter * longest(transitions.map(change)) + 12;
   const height = y(transitions.length) - rowHeight / 2 + 6;
 
   /** Returns the row of the transition that sent a message, or else a place between rows. */
@@ -31,25 +35,34 @@ function messagesView({ lanes, transitions }) {
       shape("line.shaft", { x2: length - 6 }), shape("path.tip", { d: `M${length} 0l-8 -3.2v6.4z` }));
   }
 
-  function draw(t, row) {
-    const side = t.from > t.lane ? -1 : 1; // the label goes where the arrow is not
-    return shape(`g.step.series-${lines.indexOf(t.line) % 6}.${t.next === "missing" ? "missing" : t.next === "stall" ? "stalled" : ""}`, null,
+  const step = (t, ...parts) =>
+    shape(`g.step.${seriesClass(lines.indexOf(t.line))}.${t.next === "missing" ? "missing" : t.next === "stall" ? "stalled" : ""}`, null, parts);
+
+  function drawRow(t, row) {
+    return step(t,
       shape("rect.band", { y: y(row) - rowHeight / 2, width, height: rowHeight }),
       t.cycle !== transitions[row - 1]?.cycle && shape("text.faint", { x: left - 16, y: y(row), "text-anchor": "end" }, `+${figure(t.cycle - transitions[0].cycle)}`),
       arrow(t, row),
-      shape("circle", { cx: x(t.lane), cy: y(row), r: 3.5 }),
-      shape("text.event", { x: x(t.lane) + 9 * side, y: y(row), "text-anchor": side < 0 ? "end" : "start" }, t.event),
+      shape("text.faint", { x: cacheX, y: y(row) }, lanes[t.lane].name),
       shape("text.line", { x: lineX, y: y(row) }, t.line),
       shape("text.change", { x: changeX, y: y(row) }, change(t)));
   }
 
+  // Events lie above all arrows, with their labels on the side away from their own.
+  function drawEvent(t, row) {
+    const side = t.from > t.lane || (t.from < 0 && t.lane === 0) ? -1 : 1;
+    return step(t,
+      shape("text.event", { x: x(t.lane) + 9 * side, y: y(row), "text-anchor": side < 0 ? "end" : "start" }, t.event),
+      shape("circle", { cx: x(t.lane), cy: y(row), r: 3.5 }));
+  }
+
   const heading = (at, anchor, text) => shape("text.faint", { x: at, y: 28, "text-anchor": anchor }, text);
   return el("figure", null, scroller("Message chart", shape("svg.messages", { width, height, viewBox: `0 0 ${width} ${height}`, style: { "min-width": `${0.75 * width}px` } },
-    heading(left - 16, "end", "Cycle"), heading(lineX, "start", "Line"), heading(changeX, "start", "State"),
+    heading(left - 16, "end", "Cycle"), heading(cacheX, "start", "Cache"), heading(lineX, "start", "Line"), heading(changeX, "start", "State"),
     lanes.map((lane, i) => [
       shape("line.lane", { x1: x(i), x2: x(i), y1: 38, y2: height }),
       shape("text.cache", { x: x(i), y: 28 }, lane.name),
       lane.thread && shape("text.faint", { x: x(i), y: 12, "text-anchor": "middle" }, lane.thread),
     ]),
-    transitions.map(draw))), el("figcaption.key", null, `Cycles count from ${figure(transitions[0].cycle)}.`));
+    transitions.map(drawRow), transitions.map(drawEvent))), el("figcaption.key", null, `Cycles count from ${figure(transitions[0].cycle)}.`));
 }

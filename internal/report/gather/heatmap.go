@@ -11,13 +11,6 @@ import (
 	"github.com/concord-verify/concord/internal/uarch/protocol"
 )
 
-// protocolEntry returns the entry for the coverage of all tests on a device.
-func protocolEntry(device string, coverage sim.Coverage) report.Entry {
-	e := report.Entry{Kind: report.Protocol, Name: device, Message: "The tests used " + coverage.String()}
-	e.Show(heatMaps(device, coverage)...)
-	return e
-}
-
 // A transition is a counter of coverage, taken apart.
 type transition struct {
 	controller, state, event string
@@ -25,9 +18,9 @@ type transition struct {
 	count                    uint64
 }
 
-// heatMaps returns a table for each kind of controller.
+// heatMaps returns a table for each kind of controller, and then any counters that are no transitions.
 func heatMaps(device string, coverage sim.Coverage) (sections []report.Section) {
-	all, eventOrder := transitionsOf(device, coverage)
+	all, eventOrder, others := transitionsOf(device, coverage)
 	var controllers []string
 	for _, t := range all {
 		placeIn(&controllers, t.controller)
@@ -46,6 +39,9 @@ func heatMaps(device string, coverage sim.Coverage) (sections []report.Section) 
 		}
 		sections = append(sections, report.Section{Title: fmt.Sprintf("%s: %d of %d transitions used", controller, used, len(own)), Body: table})
 	}
+	if len(others) > 0 {
+		sections = append(sections, report.Section{Title: "Counters", Body: report.Goals{{Name: "counters", Counts: others}}})
+	}
 	return sections
 }
 
@@ -59,15 +55,15 @@ func placeIn(list *[]string, name string) int {
 
 // transitionsOf lists the counters whose names are a controller, a state and an
 // event. Those of our simulator come in the order of its tables, with their next states.
-func transitionsOf(device string, coverage sim.Coverage) (all []transition, eventOrder []string) {
-	rest := maps.Clone(coverage)
+func transitionsOf(device string, coverage sim.Coverage) (all []transition, eventOrder []string, rest sim.Coverage) {
+	rest = maps.Clone(coverage)
 	add := func(name, next string) {
 		count, counted := rest[name]
 		if words := strings.FieldsFunc(name, func(r rune) bool { return r == ' ' || r == '.' }); counted && len(words) >= 3 {
 			last := len(words) - 1
 			all = append(all, transition{strings.Join(words[:last-1], " "), words[last-1], words[last], next, count})
+			delete(rest, name)
 		}
-		delete(rest, name)
 	}
 	if design, err := protocol.Open(strings.TrimPrefix(device, "sim:")); err == nil {
 		for p := range design.Positions() {
@@ -84,5 +80,5 @@ func transitionsOf(device string, coverage sim.Coverage) (all []transition, even
 	for _, name := range slices.Sorted(maps.Keys(rest)) {
 		add(name, "")
 	}
-	return all, eventOrder
+	return all, eventOrder, rest
 }

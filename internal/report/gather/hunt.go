@@ -1,0 +1,86 @@
+package gather
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/concord-verify/concord/internal/finding"
+	"github.com/concord-verify/concord/internal/hunt"
+	"github.com/concord-verify/concord/internal/report"
+	"github.com/concord-verify/concord/internal/wording"
+)
+
+// A huntOutput is that of hunt -json, or the summary in a hunt's folder.
+type huntOutput struct {
+	*gatherer
+	start *hunt.Start
+}
+
+func isOfHunt(r *record) bool { return r.is("hunt-start") || r.is("hunt-finding") || r.is("hunt") }
+
+func (o *huntOutput) take(r *record) (taken, last bool, err error) {
+	if !isOfHunt(r) || r.is("hunt-start") && o.start != nil {
+		return false, false, nil
+	}
+	if o.report.Holds("hunt"); o.start == nil {
+		o.start = new(hunt.Start)
+	}
+	switch {
+	case r.is("hunt-start"):
+		*o.start, err = decode[hunt.Start](r)
+	case r.is("hunt-finding"):
+		var s hunt.Sighting
+		if s, err = decode[hunt.Sighting](r); err == nil {
+			o.addTold(s.Folder, o.start.Setup, cmp.Or(s.Account, new(finding.Account)))
+		}
+	default:
+		var s hunt.Summary
+		if s, err = decode[hunt.Summary](r); err == nil {
+			o.addSummary(s)
+		}
+	}
+	return true, r.is("hunt"), err
+}
+
+func (o *huntOutput) addSummary(s hunt.Summary) {
+	// A hunt's folder holds the very summary that it printed.
+	if text, _ := json.Marshal(s); !o.isNew(string(text)) {
+		return
+	}
+	course := course{generator: s.Choice.String(), timeline: s.Timeline, total: s.Spent, counters: len(s.Coverage)}
+	course.total.Cycles = s.TotalCycles
+	causes := report.Table{Headings: []string{"Cause", "Folder", "Instructions", "Tests that failed", "First at test"}, Numeric: 2}
+	for _, f := range s.Findings {
+		o.addTold(f.Folder, s.Setup, &finding.Account{Cause: f.Cause, Replay: f.Replay, Instructions: f.Instructions})
+		course.findings = append(course.findings, f.After)
+		causes.Rows = append(causes.Rows, []string{f.Cause, f.Folder, wording.Figure(f.Instructions), wording.Figure(f.Count), wording.Figure(f.After.Tests)})
+	}
+	o.coverageOf(s.Target).add(s.Coverage, course)
+
+	e := report.Entry{Kind: report.Campaign, Name: fmt.Sprintf("hunt by %s from seed %d", course.generator, s.Seed), Device: s.Target, Seconds: s.Seconds}
+	e.Status, e.Message = huntVerdict(s)
+	e.Show(slices.Concat([]report.Section{
+		{Title: "Findings", Body: causes},
+		coverageChart("Coverage over time", course),
+		{Title: "Hunt", Body: report.Facts{}.With("Model", s.Model).With("Tests", wording.Figure(s.Tests)).With("Runs", wording.Figure(s.Runs)).
+			With("Memory operations", wording.Figure(s.Operations)).With("Simulated cycles", unlessZero(s.TotalCycles)).
+			With("Time", wording.Seconds(s.Seconds)).With("Flags", s.Settings.String())},
+	}, heatMaps(s.Target, s.Coverage))...)
+	o.add(e)
+}
+
+func huntVerdict(s hunt.Summary) (report.Status, string) {
+	done := fmt.Sprintf("%s in %s, with %s operations. It %s", wording.Counted(len(s.Findings), "finding"), wording.Counted(s.Tests, "test"), wording.Rounded(s.Operations),
+		cmp.Or(map[hunt.Stop]string{
+			hunt.Found: "stopped at the first", hunt.OutOfBudget: "used up its budget", hunt.Levelled: "stopped when coverage no longer grew", hunt.Interrupted: "was interrupted",
+		}[s.Stopped], "could not go on: "+s.Error))
+	switch {
+	case len(s.Findings) > 0 || s.Stopped == hunt.Found:
+		return report.Failed, done
+	case s.Tests > 0 && (s.Stopped == hunt.OutOfBudget || s.Stopped == hunt.Levelled):
+		return report.Passed, done
+	}
+	return report.Broken, done
+}
