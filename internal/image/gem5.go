@@ -22,6 +22,8 @@ const (
 
 	// A bunk is a thread's own memory: its orders, a word to sleep on, and a stack.
 	bunkSize, bunkBell = 8<<10 + 128, 2048
+	// The start of a module is cached ahead, or its first run would wait for memory at each line.
+	cachedModule, cacheLine = 64 << 10, 64
 	// untouched is never loaded or stored, so gem5 can always read it from memory.
 	untouched = gem5Module - 4096
 )
@@ -36,6 +38,8 @@ const (
 	bunkFunction port.Field = iota // 0 once it has returned
 	bunkArgument
 )
+
+func bunkOf(core expr) expr { return core.Mul(k(bunkSize)).Plus(gem5Bunks) }
 
 // Gem5 is the host for gem5's emulation of Linux, where every cycle is dear and
 // there are no signals. It starts a thread on each core once, and those with
@@ -73,7 +77,7 @@ func (Gem5) Define(b *port.Builder, hooks *harness.Hooks) {
 	b.Func(hooks.Pin, "pin", func() { b.Return(k(0)) })
 	b.Func(hooks.Spawn, "spawn", g.spawn)
 	b.Func(hooks.Join, "join", g.join)
-	b.Func(hooks.Watch, "watch", func() { b.Syscall(g.write, k(2), k(untouched), k(1)) })
+	b.Func(hooks.Watch, "watch", func() { b.If(b.Arg(0).NonZero(), func() { b.Syscall(g.write, k(2), k(untouched), k(1)) }) })
 	b.Func(hooks.Arena, "arena", func() { b.Return(k(Gem5Address)) })
 	b.Func(hooks.Next, "receive a module", func() { g.receive(ask) })
 }
@@ -81,32 +85,35 @@ func (Gem5) Define(b *port.Builder, hooks *harness.Hooks) {
 func (g gem5) start(ask, serve asm.Label) {
 	const readWriteExecute = 7
 	g.Syscall(g.mmap, k(Gem5Address), k(Gem5Size), k(readWriteExecute), k(privateFixedAnonymous), k(-1), k(0))
-	cores := g.Var(g.Call(ask).Plus(1))
+	cores := g.Var(g.Call(ask, k(0)).Plus(1))
 	g.Set(g.host.At(harness.StartHeap), k(gem5Heap))
 	g.Set(g.host.At(harness.StartHeapSize), k(Gem5HeapSize))
 	g.Set(g.host.At(gem5Cores), cores)
 	g.Set(g.host.At(gem5Spawned), k(gem5Bunks))
 	g.Range(k(1), cores, k(1), func(core expr) {
-		bunk := g.Var(core.Mul(k(bunkSize)).Plus(gem5Bunks))
+		bunk := g.Var(bunkOf(core))
 		id := g.Var(g.Syscall(g.clone, k(asThread), bunk.Plus(bunkSize), k(0), k(0), k(0)))
 		g.If(id.Zero(), func() { g.Call(serve, bunk) })
 		g.If(id.Negative(), func() { g.Syscall(g.exitGroup, k(2)) })
 	})
+	g.Range(k(gem5Module), k(gem5Module+cachedModule), k(cacheLine), g.Touch)
 	g.Call(g.hooks.Main, g.host)
 }
 
-// ask returns the next byte of input. The end of the input only means that more is to come.
+// ask returns the next byte of input, whose end only means that more is to come.
+// The wait is free, so it takes back the lines of as many bunks as its argument says.
 func (g gem5) ask() {
-	letter := g.Var(g.Local(8))
+	cores, letter := g.Arg(0), g.Var(g.Local(8))
 	g.Set(letter.At(0), k('?'))
 	g.Syscall(g.write, k(2), letter, k(1))
+	g.Count(cores, func(core expr) { g.Set(bunkOf(core).At(bunkFunction), k(0)) })
 	g.Loop(func(got asm.Label) { g.GotoIf(g.Syscall(g.read, k(0), letter, k(1)).Eq(k(1)), got) })
 	g.Return(letter.U8(0))
 }
 
 func (g gem5) receive(ask asm.Label) {
 	failed := g.Label()
-	g.Call(ask)
+	g.Call(ask, g.host.At(gem5Cores))
 	// The input is a file that ends with the module, so one call reads it.
 	g.GotoIf(g.Syscall(g.read, k(0), k(gem5Module), k(Gem5ModuleSize)).Plus(-1).Negative(), failed)
 	g.Return(k(gem5Module))
@@ -117,13 +124,13 @@ func (g gem5) receive(ask asm.Label) {
 // writeCached loads what it is about to write. gem5 reads that behind Ruby's
 // back, and may fail to find a line that is on its way between two caches.
 func (g gem5) writeCached() {
-	const piece, line = 4096, 64
+	const piece = 4096
 	stream, bytes, left, failed := g.Arg(0), g.Arg(1), g.Arg(2), g.Label()
 	g.While(left.NonZero(), func() {
 		n := g.Var(left)
 		g.AtMost(n, k(piece))
 		g.Set(left, left.Sub(n))
-		g.Range(bytes.And(k(-line)), g.Var(bytes.Add(n)), k(line), g.Touch)
+		g.Range(bytes.And(k(-cacheLine)), g.Var(bytes.Add(n)), k(cacheLine), g.Touch)
 		g.transfer(g.write, stream, bytes, n, failed)
 	})
 	g.Leave()
@@ -166,7 +173,7 @@ func (g gem5) serve() {
 func (g gem5) spawn() {
 	function, argument := g.Arg(0), g.Arg(1)
 	bunk := g.Var(g.host.At(gem5Spawned).Plus(bunkSize))
-	g.ReturnIf(bunk.Ge(g.host.At(gem5Cores).Mul(k(bunkSize)).Plus(gem5Bunks)), k(1))
+	g.ReturnIf(bunk.Ge(bunkOf(g.host.At(gem5Cores))), k(1))
 	g.Set(g.host.At(gem5Spawned), bunk)
 	g.Set(bunk.At(bunkArgument), argument)
 	g.Set(bunk.At(bunkFunction), function)

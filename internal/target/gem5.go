@@ -2,7 +2,10 @@ package target
 
 import (
 	"context"
+	"errors"
 
+	"github.com/concord-verify/concord/internal/racy"
+	"github.com/concord-verify/concord/internal/script"
 	"github.com/concord-verify/concord/internal/target/gem5"
 	"github.com/concord-verify/concord/litmus"
 )
@@ -13,10 +16,36 @@ func openGem5(program string, options Options) (Target, error) {
 		return nil, err
 	}
 	ctx, t := context.TODO(), onPlatform(g, options)
-	if err := g.Start(ctx, t.Config(), func() error { return nil }); err != nil {
+	if err := g.Start(ctx, t.Config(), func() error { return warmUp(ctx, t, g.Arch()) }); err != nil {
 		return nil, err
 	}
 	return t, nil
+}
+
+// warmUp records a trivial test on all cores, which brings the harness into
+// their caches. It does not depend on any flag, so neither does a replay.
+func warmUp(ctx context.Context, t Target, arch litmus.Arch) error {
+	device, err := t.Recorder(arch)
+	if err != nil {
+		return err
+	}
+	test := racy.Test{Arch: arch, Scene: script.Scene{Seed: 1}}
+	for thread := range uint32(device.Traits().Cores) {
+		test.Threads = append(test.Threads, []racy.Op{{Kind: racy.Load, Address: 64 * thread}, {Kind: racy.Store, Address: 64 * thread}})
+	}
+	program, err := test.Program()
+	if err != nil {
+		return err
+	}
+	trivial, err := script.Of(program)
+	if err != nil {
+		return err
+	}
+	recordings, err := device.Record(ctx, []script.Trial{{Script: trivial, Runs: 3}})
+	if err == nil && recordings[0].Fault != nil {
+		return errors.New(recordings[0].Fault.Cause)
+	}
+	return err
 }
 
 func listGem5() []Info {

@@ -76,6 +76,6 @@ func lastWords(messages string) string {
 
 // withoutTimes drops what differs between two cases of one failure.
 func withoutTimes(words string) string {
-	words = regexp.MustCompile(`^\S*gem5\S*: | version: .*| at time: .*| (time|addr): \w+`).ReplaceAllString(words, "")
+	words = regexp.MustCompile(`^\S*gem5\S*: |^\S+: panic: | version: .*| at time: .*| (time|addr): \w+`).ReplaceAllString(words, "")
 	return regexp.MustCompile(`(system\.\S*?)\d+ `).ReplaceAllString(words, "$1 ")
 }

@@ -25,7 +25,8 @@ from m5.objects import BaseCPU, Process, Root, SimObject
 
 # What the image writes on its stream 2 when it wants a module. Other bytes show progress.
 READY = b"?"
-STEP = 64  # cycles between two looks at that stream
+STEP = 50  # cycles between two looks at that stream
+REST = 2000  # cycles in which the image gets ready for a module
 STALL = 20  # seconds of CPU time that a step may take
 
 requests, replies = open(3, "rb", closefd=False), open(3, "w", closefd=False)
@@ -152,6 +153,12 @@ class Simulation:
         coverage = {t.name: new - old for t, old, new in zip(self.transitions, before, self.counted) if new > old}
         return dict(hung=not finished, cycles=(m5.curTick() - start) // self.period, coverage=coverage)
 
+    def run_here(self, request):
+        result = self.run(request)
+        self.simulate(REST * self.period)
+        self.counted = self.count()
+        return result
+
     def run_apart(self, request):
         with tempfile.TemporaryFile("w+") as result, tempfile.TemporaryFile() as messages:
             child = os.fork()
@@ -181,7 +188,7 @@ def serve(*_, original=m5.simulate):
     reply(replies, cores=simulation.threads, isa=isa)
     for line in requests:
         request = json.loads(line)
-        result = simulation.run(request) if request["keep"] else simulation.run_apart(request)
+        result = simulation.run_here(request) if request["keep"] else simulation.run_apart(request)
         reply(replies, output=base64.b64encode(output.take()).decode(), **result)
     os._exit(0)
 

@@ -173,7 +173,8 @@ func (g *Gem5) writeFiles(folder string) (s setup, err error) {
 
 // Traits implements [platform.Platform].
 func (g *Gem5) Traits() platform.Traits {
-	return platform.Traits{Traits: script.Traits{Cores: g.Cores, Span: harness.MaxSpan, Slow: true, Exact: true}, Heap: image.Gem5HeapSize}
+	const pace = 3000
+	return platform.Traits{Traits: script.Traits{Cores: g.Cores, Span: harness.MaxSpan, Slow: true, Pace: pace, Exact: true}, Heap: image.Gem5HeapSize}
 }
 
 // Arch returns the usual architecture of the tests that it runs.
