@@ -35,6 +35,8 @@ var comparisons = []comparison{
 	{"model/hard", []string{"taskset", "time"}, (*bench).modelHard},
 	{"model/judging", nil, (*bench).modelJudging},
 	{"sim", []string{"taskset"}, (*bench).simulator},
+	{"rtl/harness", []string{vexBench}, (*bench).rtlHarness},
+	{"rtl/time", []string{vexBench, "time"}, (*bench).rtlOwnTime},
 	{"gen/files", []string{"diy7"}, (*bench).genFiles},
 	{"gen/stdout", []string{"diy7"}, (*bench).genStdout},
 	{"gen/memory", []string{"time"}, (*bench).genMemory},

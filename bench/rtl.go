@@ -1,0 +1,97 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/concord-verify/concord/internal/bare"
+	"github.com/concord-verify/concord/internal/harness"
+	"github.com/concord-verify/concord/internal/hunt"
+	"github.com/concord-verify/concord/internal/script"
+	"github.com/concord-verify/concord/internal/shell"
+	"github.com/concord-verify/concord/internal/target"
+	"github.com/concord-verify/concord/litmus"
+	"github.com/concord-verify/concord/trace"
+)
+
+// The four-core VexRiscv SMP under Verilator, as docs/exec.md describes it.
+const (
+	vexBench                      = "vexriscv-smp-bench"
+	vexRAM, vexConsole, vexFinish = "0x40000000:16M", "port:0x90000000", "0x90001000"
+	vexCycles                     = 2_000_000
+)
+
+// rtlHarness measures the share of a hunt's cycles in which no thread is in the test.
+func (b *bench) rtlHarness() error {
+	board := bare.Options{XLEN: 32}
+	if err := errors.Join(board.SetRAM(vexRAM), board.SetConsole(vexConsole), board.SetFinish(vexFinish)); err != nil {
+		return err
+	}
+	options := target.Options{Config: harness.DefaultConfig(), Compile: harness.Options{Timed: true}, Bare: board}
+	opened, err := target.Open("exec:"+vexBench+" +image={hex}", options)
+	if err != nil {
+		return err
+	}
+	defer opened.Close()
+	device, err := opened.Recorder(litmus.RISCV)
+	if err != nil {
+		return err
+	}
+	for _, choice := range []hunt.Choice{{Generator: "ring"}, {Generator: "mcversi", Range: 8}} {
+		counted := &busyCounter{Device: device}
+		search, err := hunt.NewSearch(counted, litmus.RISCV, trace.RVWMO, choice, 1)
+		for err == nil && counted.cycles < vexCycles {
+			err = search.Round(context.Background(), 8, func(*hunt.Attempt) bool { return true })
+		}
+		if err != nil {
+			return err
+		}
+		b.atMost(fmt.Sprintf("harness's share of %d cycles with %s", counted.cycles, choice), 100-100*float64(counted.busy)/float64(counted.cycles), 30, "%")
+	}
+	return nil
+}
+
+// A busyCounter adds up the cycles of a device, and those that were the tests' own.
+type busyCounter struct {
+	script.Device
+	cycles, busy uint64
+}
+
+func (c *busyCounter) Record(ctx context.Context, trials []script.Trial) ([]*script.Recording, error) {
+	recordings, err := c.Device.Record(ctx, trials)
+	for _, r := range recordings {
+		c.cycles, c.busy = c.cycles+r.Cycles, c.busy+r.Busy
+	}
+	return recordings, err
+}
+
+// rtlOwnTime measures the share of a hunt's time in which the simulator is not running.
+func (b *bench) rtlOwnTime() error {
+	times := filepath.Join(b.dir, "simulator-times")
+	cmd := exec.Command(b.concord, "hunt", "-o", filepath.Join(b.dir, "rtl-hunt"), "-arch", "riscv", "-seed", "1", "-cycles", fmt.Sprint(vexCycles),
+		"-target", "exec:time -a -f '%e %U %S' -o "+shell.Quote(times)+" "+vexBench+" +image={hex}",
+		"-xlen", "32", "-ram", vexRAM, "-console", vexConsole, "-finish", vexFinish)
+	start := time.Now()
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%w: %s", err, output)
+	}
+	wall, cpu := time.Since(start).Seconds(), (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()
+	text, err := os.ReadFile(times)
+	var simulating, simulatorCPU float64
+	for line := range strings.Lines(string(text)) {
+		var elapsed, user, system float64
+		if _, err := fmt.Sscan(line, &elapsed, &user, &system); err != nil {
+			return err
+		}
+		simulating, simulatorCPU = simulating+elapsed, simulatorCPU+user+system
+	}
+	b.atMost(fmt.Sprintf("concord's share of %.1f s of wall time", wall), 100-100*simulating/wall, 5, "%")
+	b.atMost(fmt.Sprintf("concord's share of %.1f s of CPU time", cpu), 100-100*simulatorCPU/cpu, 5, "%")
+	return err
+}
