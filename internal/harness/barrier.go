@@ -57,8 +57,18 @@ func (r *runtime) await(b barrier) {
 // before what any of them does after it. This is all that keeps reset, run
 // and collection apart.
 func (r *runtime) pass(b barrier) {
+	r.enter(b)
+	r.leave(b)
+}
+
+// enter and leave are the halves of pass. What a thread does between them is
+// ordered only by the barriers before and after.
+func (r *runtime) enter(b barrier) {
 	r.Fence(port.Full)
 	r.arrive(b)
+}
+
+func (r *runtime) leave(b barrier) {
 	r.await(b)
 	r.Fence(port.Acquire)
 }

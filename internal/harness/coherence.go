@@ -42,7 +42,7 @@ func (t Trial) replaced(r *script.Recording, stores []Store) []uint32 {
 		}
 		for _, final := range ops[len(t.Steps):] {
 			cell := t.cells[final.Addr]
-			offset := cell + uint32(run%2)*t.shift
+			offset := cell + uint32(run%copies)*t.shift
 			values := history[offset]
 			if pop(&values) != 0 {
 				return nil

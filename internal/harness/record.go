@@ -43,6 +43,7 @@ func (r *runtime) recordingBlock(root, role expr) expr {
 }
 
 // flagSpacing returns the distance between the flags of a recording's barrier.
+// On a few slow cores one line is as quick as many, and quicker to set up.
 func (r *runtime) flagSpacing() int {
 	if r.config.Lean {
 		return 8
@@ -95,42 +96,60 @@ func (r *runtime) takePlace(root expr) {
 	r.meetRecorders()
 }
 
+func (r *runtime) recordersBarrier() barrier { return r.barrierAt(blockTeamBarrier, r.flagSpacing()) }
+
 func (r *runtime) meetRecorders() {
-	r.Call(r.function("meet the recorders", func() { r.pass(r.barrierAt(blockTeamBarrier, r.flagSpacing())) }))
+	r.enter(r.recordersBarrier())
+	r.awaitRecorders()
 }
 
-// recordTrial does this thread's part of a trial. Runs take turns on two copies
-// of the cells, so that one barrier a run is enough: a thread that has finished
-// a run goes on to read and reset its share of the copy that lies idle.
+func (r *runtime) awaitRecorders() {
+	r.Call(r.function("await the recorders", func() { r.leave(r.recordersBarrier()) }))
+}
+
+// recordTrial does this thread's part of a trial. Runs take turns on three
+// copies of the cells, so that one barrier a run is enough. While a thread waits
+// there, it reads and resets its share of the copy that the run before used.
+// If there is room for only one copy, that takes a barrier of its own.
 func (r *runtime) recordTrial(trial expr) {
 	r.Call(r.function("record trial", func() {
 		self, trial := r.Self, r.Arg(0)
 		part := r.Var(self.At(blockRole).Mul(k(partFields.Offset())).Add(trial).Plus(trialParts.Offset()))
 		r.Set(self.At(blockShare), part)
 		r.Set(self.At(blockRandom), self.At(blockRole).Mul(k(seedStep)).Add(trial.At(trialSeed)))
-		cells := r.Var(r.root().At(rootArena))
-		idle, run := r.Var(cells.Add(trial.At(trialShift))), r.Var(k(0))
-		r.clearCells(trial, cells, idle)
+		r.Set(self.At(blockCopy), r.root().At(rootArena))
+		next := r.Var(self.At(blockCopy).Add(trial.At(trialShift)))
+		previous, run := r.Var(next.Add(trial.At(trialShift))), r.Var(k(0))
+		isDrawn := trial.At(trialWarmup).Eq(k(script.Drawn))
+		r.clearCells(trial, self.At(blockCopy))
+		r.enter(r.recordersBarrier())
+		r.If(next.Ne(previous), func() { r.clearCells(trial, next) })
 
 		r.DoWhile(run.Lt(trial.At(trialRuns)), func() {
 			r.heartbeat()
-			r.Set(self.At(blockCopy), cells)
-			r.meetRecorders()
 			r.recordRun(trial, part)
-			r.If(idle.Eq(cells), r.meetRecorders)
-			r.collectFinals(trial, idle)
+			r.enter(r.recordersBarrier())
+			r.IfElse(next.Eq(previous), func() {
+				r.awaitRecorders()
+				r.collectFinals(trial, previous)
+				r.enter(r.recordersBarrier())
+			}, func() {
+				r.IfElse(run.Zero(), func() { r.clearCells(trial, previous) }, func() { r.collectFinals(trial, previous) })
+			})
+			r.If(isDrawn, func() {
+				r.touchSome(trial, part, next)
+				r.passShareOn(trial)
+			})
 			r.Inc(self.At(blockLog), part.At(partRow))
 			r.Inc(run, k(1))
-			r.If(trial.At(trialWarmup).Eq(k(script.Drawn)), func() {
-				r.touchSome(trial, part, idle)
-				r.If(run.And(k(1)).Zero(), func() { r.passShareOn(trial) })
-			})
-			r.Set(cells, idle)
-			r.Set(idle, self.At(blockCopy))
+			used := r.Var(self.At(blockCopy))
+			r.Set(self.At(blockCopy), next)
+			r.Set(next, previous)
+			r.Set(previous, used)
 		})
-		r.If(idle.Ne(cells), func() {
-			r.meetRecorders()
-			r.collectFinals(trial, idle)
+		r.awaitRecorders()
+		r.If(next.Ne(previous), func() {
+			r.collectFinals(trial, previous)
 			r.Inc(self.At(blockLog), trial.At(trialFinals))
 		})
 	}), trial)
@@ -158,8 +177,18 @@ func (r *runtime) recordRun(trial, part expr) {
 	r.Scope(func() {
 		turns := r.Var(k(0))
 		r.random(turns, trial.At(trialSkew))
+		r.awaitRecorders()
+		if !r.config.Lean {
+			r.If(r.root().At(rootCrowded).Zero(), func() { // resets have held some threads up
+				r.arrive(r.recordersBarrier())
+				r.await(r.recordersBarrier())
+			})
+		}
 		r.delay(turns)
 	})
+	if !r.config.Lean {
+		r.If(trial.At(trialWarmup).Eq(k(script.Drawn)), func() { r.chance(2, func() { r.drag(k(1)) }, func() {}) })
+	}
 	r.If(part.At(partStamps).NonZero(), func() { stamp(0) })
 	r.CallAddress(part.At(partKernel).Add(trial), self)
 	r.If(part.At(partStamps).Gt(k(1)), func() {
@@ -175,17 +204,15 @@ func (r *runtime) eachCell(trial, part, cells expr, from, to field, body func(ce
 	})
 }
 
-// clearCells zeroes this thread's share of both copies. Most are zero already,
+// clearCells zeroes this thread's share of a copy. Most cells are zero already,
 // and loads can miss side by side where stores cannot.
-func (r *runtime) clearCells(trial, first, second expr) {
-	for _, cells := range []expr{first, second} {
-		r.Call(r.function("clear cells", func() {
-			trial, cells := r.Arg(0), r.Arg(1)
-			r.eachCell(trial, r.Self.At(blockShare), cells, partWritten, partLines, func(cell expr) {
-				r.SetIf(cell.U32(0).NonZero(), cell.U32(0), k(0))
-			})
-		}), trial, cells)
-	}
+func (r *runtime) clearCells(trial, cells expr) {
+	r.Call(r.function("clear cells", func() {
+		trial, cells := r.Arg(0), r.Arg(1)
+		r.eachCell(trial, r.Self.At(blockShare), cells, partWritten, partLines, func(cell expr) {
+			r.SetIf(cell.U32(0).NonZero(), cell.U32(0), k(0))
+		})
+	}), trial, cells)
 }
 
 // collectFinals logs and resets this thread's share of a copy.

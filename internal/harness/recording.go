@@ -140,7 +140,7 @@ func (t Trial) values(logs []rows) []uint32 {
 		for run := range t.Runs {
 			ofRun, row, share := values[run*len(t.Slots):], run+t.lag(), thread
 			if t.Scene.Warmup == script.Drawn {
-				share = (thread + row/2) % len(logs)
+				share = (thread + row) % len(logs)
 			}
 			log.scatter(run*size+t.finals+own.stamps, own.slots, ofRun)
 			log.scatter(row*size, t.parts[share].finals, ofRun)

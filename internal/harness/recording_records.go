@@ -4,7 +4,7 @@ package harness
 // come a block for each thread and then the logs, which are sent as they lie.
 //
 // A thread's log has a row for each run: the final values that it has read,
-// any stamps of the clock, and then its slots. If a trial has two copies of
+// any stamps of the clock, and then its slots. If a trial has several copies of
 // its cells, a row's final values are those of the run before, and one more
 // row holds those of the last.
 
@@ -22,7 +22,7 @@ const (
 	trialEnd field = iota
 	trialRuns
 	trialSeed
-	trialShift  // from the first copy of its cells to the second, or 0
+	trialShift  // from one copy of its cells to the next, or 0
 	trialWarmup // a script.Warmup
 	trialSkew   // the most turns of a delay
 	trialFinals // their bytes in a row

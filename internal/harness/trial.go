@@ -16,7 +16,7 @@ type Compiled struct {
 	*script.Script
 	code  []byte
 	arena int
-	shift uint32   // from the first copy of the cells to the second, or 0
+	shift uint32   // from one copy of the cells to the next, or 0
 	cells []uint32 // the offset of each in the arena
 	parts []part
 	// finals is the most final values that a thread reads after a run.
@@ -30,7 +30,7 @@ type part struct {
 }
 
 // The skew, in cycles, of a scene that has none.
-const usualSkew, leanSkew = 200, 100
+const usualSkew, leanSkew = 200, 60
 
 // A scriptCompiler builds one script after another, in the same memory.
 type scriptCompiler struct {

@@ -7,11 +7,14 @@ import (
 	"github.com/concord-verify/concord/trace"
 )
 
-// regionSize is the unit by which the second copy of the cells is shifted. That
+// copies is how many of the cells there are, if there is room.
+const copies = 3
+
+// regionSize is the unit by which each is shifted from the last. That
 // keeps each cell's place in its line, and which cells share a set or a bank.
 const regionSize = 2048
 
-// placeVariables gives each variable its offset, and finds room for a second copy.
+// placeVariables gives each variable its offset, and finds room for the copies.
 func (c *scriptCompiler) placeVariables(span uint32) error {
 	memory := c.Program.Memory
 	c.variables, c.regions = c.variables[:0], c.regions[:0]
@@ -48,11 +51,12 @@ func (c *scriptCompiler) placeVariables(span uint32) error {
 			shift = alignUp(c.arena, regionSize)
 		}
 		overlaps := func(region uint32) bool {
-			_, found := slices.BinarySearch(c.regions, region+uint32(shift))
-			return found
+			_, second := slices.BinarySearch(c.regions, region+uint32(shift))
+			_, third := slices.BinarySearch(c.regions, region+uint32(2*shift))
+			return second || third
 		}
-		if c.arena+shift <= int(span) && !slices.ContainsFunc(c.regions, overlaps) {
-			c.shift, c.arena = uint32(shift), c.arena+shift
+		if end := c.arena + (copies-1)*shift; end <= int(span) && !slices.ContainsFunc(c.regions, overlaps) {
+			c.shift, c.arena = uint32(shift), end
 			break
 		}
 	}
