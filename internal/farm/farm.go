@@ -79,7 +79,10 @@ func Open(ctx context.Context, options Options) (*Farm, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &Farm{Options: options, home: home}
+	f := &Farm{Options: options, home: home, Folder: options.Parent}
+	if strings.Contains(f.absolute(), `\`) {
+		return nil, fmt.Errorf("%s: Slurm cannot write logs to a path with a backslash; choose another with -dir", f.absolute())
+	}
 	if err := os.MkdirAll(f.Parent, 0o777); err != nil {
 		return nil, err
 	}
@@ -113,6 +116,14 @@ func Open(ctx context.Context, options Options) (*Farm, error) {
 }
 
 func (f *Farm) path(name string) string { return filepath.Join(f.Folder, name) }
+
+// absolute returns the folder as the nodes find it.
+func (f *Farm) absolute() string {
+	if filepath.IsAbs(f.Folder) {
+		return f.Folder
+	}
+	return filepath.Join(f.home, f.Folder)
+}
 
 func (f *Farm) has(name string) bool {
 	_, err := os.Stat(f.path(name))

@@ -2,7 +2,6 @@ package farm
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -15,11 +14,7 @@ const logExtension = ".out"
 
 // script returns the batch script. Its options come after the default, and so
 // replace it. Those that the farm relies on are on sbatch's command line, which wins.
-func (f *Farm) script() (string, error) {
-	folder, err := filepath.Abs(f.Folder)
-	if err != nil {
-		return "", err
-	}
+func (f *Farm) script() string {
 	var text strings.Builder
 	text.WriteString("#!/bin/sh\n")
 	for _, options := range slices.Concat([]string{"--cpus-per-task=2"}, f.Sbatch) { // one core shows no weak outcome
@@ -27,7 +22,7 @@ func (f *Farm) script() (string, error) {
 	}
 	fmt.Fprintf(&text, "cd %s || exit 2\n", shell.Quote(f.home))
 	fmt.Fprintf(&text, `exec %s %s -shard "$SLURM_ARRAY_TASK_ID/%d" -part %s/"${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID%s"`,
-		shell.Quote(f.Program), shell.Quote(f.Command[0]), f.Shards, shell.Quote(folder), shard.Extension)
+		shell.Quote(f.Program), shell.Quote(f.Command[0]), f.Shards, shell.Quote(f.absolute()), shard.Extension)
 	if f.Seeded {
 		fmt.Fprintf(&text, " -seed %d", f.Seed)
 	}
@@ -35,7 +30,7 @@ func (f *Farm) script() (string, error) {
 		// The quotes part a CR from an LF, as sbatch refuses what it takes for a DOS file.
 		text.WriteString(" " + strings.ReplaceAll(shell.Quote(word), "\r\n", "\r''\n"))
 	}
-	return text.String() + "\n", nil
+	return text.String() + "\n"
 }
 
 // reserved holds the options of sbatch that would keep a farm from following its jobs.

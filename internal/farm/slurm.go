@@ -53,13 +53,9 @@ func (f *Farm) submit(ctx context.Context, shards []int) (job int, err error) {
 	if f.AtOnce > 0 {
 		array += fmt.Sprint("%", f.AtOnce)
 	}
-	folder, err := filepath.Abs(f.Folder)
-	if err != nil {
-		return 0, err
-	}
-	log := strings.ReplaceAll(folder, "%", "%%") + "/%A_%a" + logExtension
+	log := strings.ReplaceAll(f.absolute(), "%", "%%") + "/%A_%a" + logExtension
 	answer, err := slurm(ctx, "sbatch", "--parsable", "--no-requeue", "--job-name="+f.jobName(), "--array="+array,
-		"--chdir="+f.home, "--output="+log, "--error="+log, filepath.Join(folder, scriptFile))
+		"--chdir="+f.home, "--output="+log, "--error="+log, filepath.Join(f.absolute(), scriptFile))
 	if err != nil {
 		return 0, err
 	}

@@ -47,11 +47,7 @@ func (f *Farm) Run(ctx context.Context) (isWhole bool, err error) {
 
 // start takes over what an earlier process has left, and submits the rest.
 func (w *watch) start(ctx context.Context) error {
-	script, err := w.script()
-	if err != nil {
-		return err
-	}
-	if err := w.write(scriptFile, script); err != nil {
+	if err := w.write(scriptFile, w.script()); err != nil {
 		return err
 	}
 	// The queue comes first, so that a task which ends meanwhile is seen in one or the other.
