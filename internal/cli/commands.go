@@ -26,13 +26,16 @@ var commands = []struct {
 	{"report", (*app).reportCommand},
 	{"targets", (*app).targetsCommand},
 	{"doctor", (*app).doctorCommand},
+	{"examples", (*app).examplesCommand},
+	{"links", (*app).linksCommand},
+	{"completion", (*app).completionCommand},
 }
 
 // commandsFor returns the command that arguments name, since building all
-// takes as long as a small job does. If they name none, it returns all.
+// takes as long as a small job does. If they name none, or completion, it returns all.
 func (a *app) commandsFor(args []string) (all []*cli.Command) {
 	for _, c := range commands {
-		if len(args) > 0 && args[0] == c.name {
+		if len(args) > 0 && args[0] == c.name && c.name != "completion" {
 			return []*cli.Command{c.build(a)}
 		}
 	}
@@ -40,16 +43,4 @@ func (a *app) commandsFor(args []string) (all []*cli.Command) {
 		all = append(all, c.build(a))
 	}
 	return all
-}
-
-// links maps the names of other tools to the command that a link of that name runs.
-var links = map[string][]string{
-	"herd7":     {"model"},
-	"litmus7":   {"run"},
-	"diy7":      {"gen", "all"},
-	"diyone7":   {"gen", "one"},
-	"diycross7": {"gen", "cross"},
-	"mcompare7": {"compare"},
-	"msum7":     {"merge"},
-	"axe":       {"axe"},
 }
