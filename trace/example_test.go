@@ -2,8 +2,11 @@ package trace_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"log"
+	"strings"
 
 	"github.com/concord-verify/concord/trace"
 )
@@ -68,4 +71,30 @@ func ExampleChecker_Shrink() {
 	// 0: M[16] := 1 rel
 	// 1: M[16] == 1 id=4
 	// 1: M[8] == 0 addr=4
+}
+
+// A Reader takes traces from a file or a pipe, and goes on after a malformed one.
+func ExampleReader() {
+	reader := trace.NewReader(strings.NewReader("0: M[0] := 1\n1: M[0] == 1\ncheck\n0: M[0] = 1\ncheck\n0: M[0] := 1\n0: M[0] == 0\ncheck\n"))
+	checker := trace.NewChecker(trace.Options{Model: trace.TSO})
+	for t := new(trace.Trace); ; {
+		err := reader.Read(t)
+		if malformed, ok := errors.AsType[*trace.Error](err); ok {
+			fmt.Println("line", malformed.Line, "is malformed")
+			continue
+		} else if err == io.EOF {
+			break
+		} else if err != nil {
+			log.Fatal(err)
+		}
+		verdict, err := checker.Check(context.Background(), t)
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(verdict)
+	}
+	// Output:
+	// OK
+	// line 4 is malformed
+	// NO
 }
