@@ -56,17 +56,14 @@ func (o *runOptions) flags() (list []cli.Flag) {
 		o.all, list = append(o.all, options...), append(list, flags(heading, options...)...)
 	}
 	c, hints := &o.Config, &o.Compile.Hints
-	counts := watched(func(string, string) { o.isCounted = true },
+	add("1. How often", append(watched(func(string, string) { o.isCounted = true },
 		option{"s size_of_test", "N", "runs in a round (default 100k, and 10k on a simulator)", o.setSize},
-		option{"r number_of_run", "N", "rounds (default 10)", setCount(&c.Repeats, 1, math.MaxInt32)},
-	)
-	add("1. How often", counts...)
-	add("1. How often",
+		option{"r number_of_run", "N", "rounds (default 10)", setCount(&c.Repeats, 1, math.MaxInt32)}),
 		option{"time timelimit", "TIME", "spend this long on each test, in place of a count", setDuration(&c.Budget)},
 		option{"until", "N", "end a test early once its condition has N hits", setCount(&c.Until, 1, math.MaxInt32)},
 		option{"hang", "TIME", "call a test endless if no run ends for this long (default 3s)", setDuration(&c.Hang)},
 		option{"mach", "NAME", "read flags from NAME.cfg, as litmus7 does", o.readMachine},
-	)
+	)...)
 	add("2. Where",
 		option{"a avail", "N", "run as many copies of a test as N cores hold; 0 means all cores", setCount(&c.Avail, 0, harness.MaxCores)},
 		option{"limit", "BOOL", "skip tests with more threads than -a (default true)", setBool(&c.Limit)},

@@ -12,6 +12,7 @@ import (
 	"github.com/concord-verify/concord/internal/script"
 	"github.com/concord-verify/concord/internal/search"
 	"github.com/concord-verify/concord/internal/target"
+	"github.com/concord-verify/concord/litmus"
 )
 
 // prepare readies a job for the usual harness and the cat engine. If it is
@@ -74,17 +75,25 @@ func (r *runner) recordOnly(ctx context.Context, j *job) (*target.Result, error)
 
 // recordToo adds recorded runs to those of a test that says where or how to
 // run. They have its scene, and all of their loads are judged.
-func (r *runner) recordToo(ctx context.Context, j *job, result *target.Result) (err error) {
+func (r *runner) recordToo(ctx context.Context, j *job, result *target.Result) error {
 	d, wasHeeded := j.dossier, result.Inside != nil
-	switch {
-	case !d.IsPlaced || wasHeeded && !d.HasScene || j.block.Finding(result) != nil:
-	case d.Unfit == nil && d.Unsupported == nil:
-		_, err = r.record(ctx, j)
-	case wasHeeded:
-	case d.Unfit != nil:
-		j.block.Caveats = append(slices.Clip(j.block.Caveats), "it ran without its addresses and scene, since "+d.Unfit.Error())
-	default:
-		j.block.Caveats = append(slices.Clip(j.block.Caveats), "it ran without its addresses and scene, since the trace checker lacks the model")
+	if !d.IsPlaced || wasHeeded && !d.HasScene || j.block.Finding(result) != nil {
+		return nil
 	}
-	return err
+	obstacle := d.Unfit
+	if obstacle == nil && d.Unsupported != nil {
+		obstacle = errors.New("the trace checker lacks the model")
+	} else if obstacle == nil {
+		// Addresses alone may be meant for the simulator, which has room for more.
+		_, err := r.record(ctx, j)
+		refusal, isRefused := errors.AsType[*litmus.Error](err)
+		if !isRefused || d.HasScene {
+			return err
+		}
+		obstacle = refusal.Err
+	}
+	if !wasHeeded {
+		j.block.Caveats = append(slices.Clip(j.block.Caveats), "it ran without its addresses and scene, since "+obstacle.Error())
+	}
+	return nil
 }

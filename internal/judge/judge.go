@@ -46,8 +46,8 @@ func (j *Judge) Open(ctx context.Context, program *litmus.Program, canShow func(
 	return c
 }
 
-// HasFailed reports whether the model could not list the states.
-func (c *Case) HasFailed() bool { return c.err != nil }
+// HasFailed reports whether the model could not list all states.
+func (c *Case) HasFailed() bool { return c.err != nil || c.allowed.CutShort() != nil }
 
 // A Ruling is the model's answer to a histogram.
 type Ruling struct {

@@ -1,15 +1,20 @@
 package racy_test
 
 import (
+	"encoding/binary"
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
 	"reflect"
+	"strings"
 	"testing"
 
+	"github.com/concord-verify/concord/internal/isa"
+	"github.com/concord-verify/concord/internal/isa/riscv"
 	. "github.com/concord-verify/concord/internal/racy"
 	"github.com/concord-verify/concord/internal/script"
 	"github.com/concord-verify/concord/litmus"
+	"github.com/concord-verify/concord/trace"
 )
 
 var archs = []litmus.Arch{litmus.X86_64, litmus.AArch64, litmus.RISCV}
@@ -151,6 +156,66 @@ func TestLiftsTheExamplesOfBugs(t *testing.T) {
 		again := scriptOf(t, lifted)
 		if len(again.Trace.Ops) != len(s.Trace.Ops) || len(again.Flushes) != len(s.Flushes) || !reflect.DeepEqual(again.Trace.Deps, s.Trace.Deps) {
 			t.Errorf("%s became\n%s", file, again.Program.Test)
+		}
+	}
+}
+
+func TestKeepsToTheInstructionsAndRegistersThatItMay(t *testing.T) {
+	rv32, err := riscv.ParseISA("rv32ima")
+	if err != nil {
+		t.Fatal(err)
+	}
+	rng := rand.New(rand.NewPCG(1, 3))
+	for _, arch := range archs {
+		test := draw(rng, arch, 1, MaxOps, 500, MaxRegions)
+		test.Baseline = true
+		for i := range 100 {
+			test.Threads[0][2*i].Kind, test.Threads[0][2*i+1].Flags = Swap, trace.AcquirePC
+		}
+		used := map[uint8]bool{}
+		for step := range scriptOf(t, test).Program.Threads[0].Instructions() {
+			in := step.Instr.Clone()
+			for r := range in.Regs() {
+				used[r.Num] = true
+			}
+			if to := in.Find(isa.Target); to != nil {
+				*to = isa.Ahead(4)
+			} else if at := in.Find(isa.Memory); at != nil && at.Name != "" {
+				*at = isa.At(0, 0)
+			}
+			code, err := in.Append(nil)
+			if err != nil {
+				t.Fatalf("%v: %v", in.Form, err)
+			}
+			if arch != litmus.RISCV && in.Form.Needs != "" {
+				t.Fatalf("%v needs %s", in.Form, in.Form.Needs)
+			} else if arch == litmus.RISCV {
+				if decoded, ok := rv32.Decode(binary.LittleEndian.Uint32(code)); !ok || len(code) != 4 || rv32.Lacks(decoded) != "" {
+					t.Fatalf("%v %v is not in RV32IMA", in.Form, in.Args)
+				}
+			}
+		}
+		if all := map[bool]int{true: 16, false: 31}[arch == litmus.X86_64]; all-len(used) < 4 {
+			t.Errorf("%v: it uses %d registers", arch, len(used))
+		}
+	}
+}
+
+func TestRefusesWhatItCannotLower(t *testing.T) {
+	var scattered []Op
+	for i := range uint32(MaxRegions + 1) {
+		scattered = append(scattered, Op{Address: i * RegionSize})
+	}
+	for want, test := range map[string]Test{
+		"are for X86_64":    {Arch: litmus.X86, Threads: [][]Op{{}}},
+		"1 to 256 threads":  {Arch: litmus.RISCV},
+		"at most 8192":      {Arch: litmus.RISCV, Threads: [][]Op{make([]Op, MaxOps+1)}},
+		"0x2 is not a mult": {Arch: litmus.X86_64, Threads: [][]Op{{{Address: 2}}}},
+		"0x1000000 is not":  {Arch: litmus.X86_64, Threads: [][]Op{{{Address: MaxAddress}}}},
+		"P1 uses more than": {Arch: litmus.AArch64, Threads: [][]Op{{}, scattered}},
+	} {
+		if _, err := test.Program(); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
 		}
 	}
 }

@@ -131,6 +131,9 @@ func (v *Violation) proof(e *trace.Explanation) (p Proof) {
 func (v *Violation) Reason() string {
 	switch v.Rule {
 	case Coherence:
+		if cycle := v.Explanation.Cycle; len(cycle) > 0 && cycle[0].Relation == trace.Atomicity {
+			return "two stores replaced the same value, so one of them was lost"
+		}
 		return "the accesses to one variable fit no single order of its values"
 	case Atomicity:
 		return "a store came between the read and the write of an atomic or an exclusive pair"
