@@ -128,7 +128,9 @@ func TestHerdReadsSmallTestsAndAgrees(t *testing.T) {
 		for range 15 * *effort {
 			s := scriptOf(t, ring(rng, arch))
 			r := scripttest.Candidates(s)
-			if r == nil {
+			// herd7's x86 model takes every fence for an mfence.
+			isWeak := func(op trace.Op) bool { return op.Kind == trace.Fence && op.Orders != trace.Full }
+			if r == nil || arch == litmus.X86_64 && slices.ContainsFunc(s.Trace.Ops, isWeak) {
 				continue
 			}
 			p, want := allowedByChecker(t, script.ModelFor(arch), s, r)
