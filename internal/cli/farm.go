@@ -16,16 +16,20 @@ import (
 
 // A farmed command is one whose shards can be merged.
 type farmed struct {
-	name   string
-	build  func(*app) *cli.Command
-	merge  func(*app, *shard.Whole) error
-	seeded bool // its seed is random by default, and its shards should share one
+	name     string
+	build    func(*app) *cli.Command
+	merge    func(*app, *shard.Whole) error
+	defaults func(seed string) []string
 }
 
 var farmedCommands = []farmed{
-	{"run", (*app).runCommand, (*app).mergeRun, true},
-	{"fuzz", (*app).fuzzCommand, (*app).mergeFuzz, true},
+	{"run", (*app).runCommand, (*app).mergeRun, commonSeed},
+	{"hunt", (*app).huntCommand, (*app).mergeHunt, func(seed string) []string { return append(commonSeed(seed), "-o", "hunt-"+seed) }},
+	{"study", (*app).studyCommand, (*app).mergeStudy, func(string) []string { return nil }},
+	{"fuzz", (*app).fuzzCommand, (*app).mergeFuzz, commonSeed},
 }
+
+func commonSeed(seed string) []string { return []string{"-seed", seed} }
 
 func (a *app) farmCommand() *cli.Command {
 	o := farm.Options{Shards: 16, Tries: 3, Parent: "concord-farm"}
@@ -46,7 +50,7 @@ func (a *app) farmCommand() *cli.Command {
 		cmd.Commands = append(cmd.Commands, &cli.Command{
 			Name: c.name, Usage: "spread concord " + c.name, SkipFlagParsing: true, HideHelp: true,
 			Action: func(ctx context.Context, cmd *cli.Command) error {
-				o.Command, o.Seeded = slices.Concat([]string{c.name}, cmd.Args().Slice()), c.seeded
+				o.Command, o.Defaults = slices.Concat([]string{c.name}, cmd.Args().Slice()), c.defaults
 				return a.rehearse(c, o.Command, func() error { return a.farm(ctx, o) })
 			},
 		})

@@ -13,7 +13,6 @@ import (
 
 // A runEntry is what a shard of run keeps: first its settings, then the tally of each test, and last its trailer.
 type runEntry struct {
-	JSON    bool   `json:"json,omitempty"`
 	Judging bool   `json:"judging,omitempty"`
 	Trailer string `json:"trailer,omitempty"`
 
@@ -35,8 +34,8 @@ func (r *runner) tests() iter.Seq2[suite.Test, error] {
 	}
 	share := suite.ShareOf(all, r.shard)
 	if r.isSpare = share.Of > 0 && share.Of < r.shard.Number(); r.part != nil {
-		r.part.Basis = share.Digest
-		r.keep(0, runEntry{JSON: r.json, Judging: r.isJudging()})
+		r.part.Basis, r.part.JSON = share.Digest, r.json // which -mach can also set
+		r.keep(0, runEntry{Judging: r.isJudging()})
 	}
 	return share.All
 }
@@ -59,9 +58,9 @@ func (r *runner) keepTrailer(text string, ended error) error {
 
 func (a *app) mergeRun(whole *shard.Whole) error {
 	r := &runner{app: a, runOptions: newRunOptions()}
-	r.model.Name = "none"
+	r.json, r.model.Name = whole.JSON, "none"
 	err := replay(a, whole, func(e runEntry) {
-		if r.json = r.json || e.JSON; e.Judging {
+		if e.Judging {
 			r.model.Name = ""
 		}
 		if r.tally.add(e); !r.json && r.tally.Ran > 0 {

@@ -18,11 +18,10 @@ type fuzzOutcome struct {
 	Finding   string          `json:"finding"` // as text
 	Stopped   bool            `json:"stopped"`
 	FirstSeed uint64          `json:"first_seed"`
-	JSON      bool            `json:"json"`
 }
 
-func (a *app) printOutcome(o fuzzOutcome) {
-	if o.JSON {
+func (a *app) printOutcome(o fuzzOutcome, asJSON bool) {
+	if asJSON {
 		a.printJSON(o.FuzzResult)
 		return
 	}
@@ -84,7 +83,7 @@ func (a *app) mergeFuzz(whole *shard.Whole) error {
 			sum.Result = difflog.Failed
 		}
 	}
-	a.printOutcome(*sum)
+	a.printOutcome(*sum, whole.JSON)
 	return err
 }
 

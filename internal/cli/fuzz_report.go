@@ -46,7 +46,7 @@ func (r *fuzzReport) begin() {
 func (r *fuzzReport) end(err error) {
 	o := fuzzOutcome{
 		FuzzResult: r.resultJSON(err), Adopted: r.Adopted, Stopped: errors.Is(err, context.Canceled),
-		FirstSeed: r.settings.budget.Seed, JSON: r.settings.json,
+		FirstSeed: r.settings.budget.Seed,
 	}
 	var finding strings.Builder
 	if f := r.Finding; f != nil && f.Mismatch != nil {
@@ -58,7 +58,7 @@ func (r *fuzzReport) end(err error) {
 	if o.Finding = finding.String(); r.part != nil {
 		r.keep(uint64(r.shard.Number()), o)
 	} else {
-		r.printOutcome(o)
+		r.printOutcome(o, r.settings.json)
 	}
 }
 

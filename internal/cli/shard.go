@@ -34,13 +34,19 @@ func (a *app) sharded(cmd *cli.Command) *cli.Command {
 		option{"shard", "I/N", "do only the Ith of N shares of the work, counting from 1", func(text string) error { return a.shard.UnmarshalText([]byte(text)) }},
 		option{"part", "FILE", "store the results in FILE, for `concord farm merge`, and do not print them", setText(&path)},
 	)...)
+	var asJSON bool
+	for _, flag := range cmd.Flags {
+		if o, ok := flag.Get().(*option); ok && o.names == "json" {
+			*o = watched(func(_, value string) { _ = setBool(&asJSON)(value) }, *o)[0]
+		}
+	}
 	action := cmd.Action
 	cmd.Action = func(ctx context.Context, cmd *cli.Command) (err error) {
 		if path == "" {
 			return action(ctx, cmd)
 		}
 		a.args = withoutSharding(a.args)
-		if a.part, err = shard.Create(path, shard.Head{Version: version(), Command: commandLine(a.args), Shard: a.shard}); err != nil {
+		if a.part, err = shard.Create(path, shard.Head{Version: version(), Command: commandLine(a.args), Shard: a.shard, JSON: asJSON}); err != nil {
 			return err
 		}
 		a.stdout.Reset(&a.output)

@@ -15,6 +15,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gofrs/flock"
+
 	"github.com/concord-verify/concord/internal/outfile"
 	"github.com/concord-verify/concord/internal/textfile"
 )
@@ -25,11 +27,12 @@ type Options struct {
 	// working folder tell which farm is to be resumed.
 	Command []string
 	Shards  int
-	Seeded  bool   // all shards get one -seed, unless the command has its own
-	Version string // of concord
-	Program string // concord's path on the nodes
-	Parent  string // the folder for the folders of farms
-	Fresh   bool   // give up any farm that could be resumed
+	// Defaults returns flags that go before the command's own, from a random seed that the farm keeps.
+	Defaults func(seed string) []string
+	Version  string // of concord
+	Program  string // concord's path on the nodes
+	Parent   string // the folder for the folders of farms
+	Fresh    bool   // give up any farm that could be resumed
 
 	Tries  int
 	AtOnce int      // 0 leaves it to Slurm
@@ -45,7 +48,7 @@ type Farm struct {
 
 	plan
 	home string // the working folder
-	lock *os.File
+	lock *flock.Flock
 }
 
 const (
@@ -130,12 +133,13 @@ func (f *Farm) has(name string) bool {
 	return err == nil
 }
 
-func (f *Farm) takeLock() (err error) {
-	if f.lock, err = os.Create(f.path(lockFile)); err == nil && isLocked(f.lock) {
-		f.Close()
+// takeLock goes without one on a file system that has none. Two farms then waste some work, but count nothing twice.
+func (f *Farm) takeLock() error {
+	f.lock = flock.New(f.path(lockFile))
+	if isOurs, err := f.lock.TryLock(); err == nil && !isOurs {
 		return fmt.Errorf("another concord farm is at work on this command, in %s", f.Folder)
 	}
-	return err
+	return nil
 }
 
 func (f *Farm) begin() error {
@@ -190,4 +194,4 @@ func (f *Farm) write(name, text string) error {
 func (f *Farm) Finish() error { return f.write(closedFile, "") }
 
 // Close lets another process resume the farm.
-func (f *Farm) Close() { f.lock.Close() }
+func (f *Farm) Close() { _ = f.lock.Close() }

@@ -180,6 +180,10 @@ func failingShard(d *desk) {
 
 func violation(d *desk) {
 	d.farm("-shards", "2", "fuzz", "-ref", "builtin", "-fault", "lost-store", "-seed", "1", "-n", "50").ends(1, 1, "then a mismatch", "Saved as concord-fuzz/")
+	for range 2 { // the second does not meet the folder of the first
+		d.farm("-shards", "2", "hunt", "-target", "sim:mesi+sq-no-fifo", "-shrink=false").ends(1, 1, `Finding hunt-\d+/shard-`, "Stopped at the first finding")
+	}
+	d.farm("-shards", "2", "study", "-generators", "ring", "-bugs", "sq-no-fifo", "-seeds", "3", "-cycles", "10k", "-mutants", "none").ends(0, 1, `ring +\d of 3 `)
 }
 
 func interrupted(d *desk) {

@@ -23,10 +23,7 @@ func (f *Farm) script() string {
 	fmt.Fprintf(&text, "cd %s || exit 2\n", shell.Quote(f.home))
 	fmt.Fprintf(&text, `exec %s %s -shard "$SLURM_ARRAY_TASK_ID/%d" -part %s/"${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID%s"`,
 		shell.Quote(f.Program), shell.Quote(f.Command[0]), f.Shards, shell.Quote(f.absolute()), shard.Extension)
-	if f.Seeded {
-		fmt.Fprintf(&text, " -seed %d", f.Seed)
-	}
-	for _, word := range f.Command[1:] {
+	for _, word := range slices.Concat(f.Defaults(fmt.Sprint(f.Seed)), f.Command[1:]) {
 		// The quotes part a CR from an LF, as sbatch refuses what it takes for a DOS file.
 		text.WriteString(" " + strings.ReplaceAll(shell.Quote(word), "\r\n", "\r''\n"))
 	}

@@ -12,6 +12,7 @@ import (
 // A Whole is the results of a job, as far as its parts have them.
 type Whole struct {
 	Command []string
+	JSON    bool
 	Entries []Entry // one for each key, in order
 	// Err names each shard that never finished or that ended with an error.
 	Err error
@@ -53,7 +54,7 @@ func Join(parts []*Part) (*Whole, error) {
 			}
 		}
 	}
-	whole := &Whole{Command: first.Command, Err: shortfall(ends, first.Shard.Count())}
+	whole := &Whole{Command: first.Command, JSON: cmp.Or(based, first).JSON, Err: shortfall(ends, first.Shard.Count())}
 	for _, key := range slices.Sorted(maps.Keys(best)) {
 		whole.Entries = append(whole.Entries, best[key].Entry)
 	}

@@ -21,6 +21,7 @@ type Head struct {
 	Version string   `json:"version"` // of concord
 	Command []string `json:"command"` // less the program's name, -shard and -part
 	Shard   Shard    `json:"shard"`
+	JSON    bool     `json:"json,omitempty"` // results are printed as JSON
 	// Basis stands for whatever else the shards of a job must agree on, such as the list of its tests.
 	Basis string `json:"basis,omitempty"`
 }
