@@ -7,6 +7,7 @@ import (
 
 	"github.com/concord-verify/concord/internal/finding"
 	"github.com/concord-verify/concord/internal/hunt"
+	"github.com/concord-verify/concord/internal/wording"
 )
 
 // A huntWatcher prints how a campaign goes.
@@ -30,7 +31,7 @@ func (w *huntWatcher) begin(c *hunt.Campaign) {
 }
 
 func (w *huntWatcher) Progressed(spent hunt.Spent, counters, causes int) {
-	w.status.working(fmt.Sprintf("%s; %s; %s", describeSpent(spent), describeCoverage(spent.Covered, counters), counted(causes, "finding")))
+	w.status.working(fmt.Sprintf("%s; %s; %s", describeSpent(spent), describeCoverage(spent.Covered, counters), wording.Counted(causes, "finding")))
 }
 
 func (w *huntWatcher) Shrinking(f *finding.Folder) {
@@ -72,16 +73,16 @@ func (a *app) printHunt(s hunt.Summary, asJSON bool) {
 		hunt.Interrupted: "at an interrupt", hunt.Broken: "at an error",
 	}[s.Stopped]
 	fmt.Fprintf(a.stdout, "Checked %s against %s; %s.\nStopped %s, with %s.\n",
-		describeSpent(total), s.Model, describeCoverage(s.Covered, len(s.Coverage)), why, counted(len(s.Findings), "finding"))
+		describeSpent(total), s.Model, describeCoverage(s.Covered, len(s.Coverage)), why, wording.Counted(len(s.Findings), "finding"))
 	for _, f := range s.Findings {
-		fmt.Fprintf(a.stdout, "%s: %s; %s, seen in %s\n  %s\n", f.Folder, f.Cause, counted(f.Instructions, "instruction"), counted(f.Count, "test"), f.Replay)
+		fmt.Fprintf(a.stdout, "%s: %s; %s, seen in %s\n  %s\n", f.Folder, f.Cause, wording.Counted(f.Instructions, "instruction"), wording.Counted(f.Count, "test"), f.Replay)
 	}
 }
 
 func describeSpent(s hunt.Spent) string {
-	text := fmt.Sprintf("%s, %s operations", counted(int(s.Tests), "test"), rounded(float64(s.Operations)))
+	text := fmt.Sprintf("%s, %s operations", wording.Counted(s.Tests, "test"), wording.Rounded(s.Operations))
 	if s.Cycles > 0 {
-		text += fmt.Sprintf(", %s cycles", rounded(float64(s.Cycles)))
+		text += fmt.Sprintf(", %s cycles", wording.Rounded(s.Cycles))
 	}
 	return fmt.Sprintf("%s, %.1f s", text, s.Seconds)
 }
@@ -93,19 +94,3 @@ func describeCoverage(covered, counters int) string {
 	return fmt.Sprintf("%d of %d counters covered", covered, counters)
 }
 
-// rounded returns a number to three digits, with k, M or G.
-func rounded(n float64) string {
-	unit := 0
-	for ; n >= 999.5 && unit < 4; unit++ {
-		n /= 1000
-	}
-	return fmt.Sprintf("%.3g%s", n, [...]string{"", "k", "M", "G", "T"}[unit])
-}
-
-// counted returns a number with a noun, which takes an s unless there is one.
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
-}

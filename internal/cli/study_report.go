@@ -5,6 +5,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/concord-verify/concord/internal/hunt/study"
+	"github.com/concord-verify/concord/internal/wording"
 )
 
 // printStudy prints the tables of some trials.
@@ -22,9 +23,9 @@ func (a *app) printStudy(trials []study.Trial, asJSON bool) {
 	for _, row := range table.Bugs {
 		cycles := func(n uint64) string {
 			if n == 0 {
-				return ">" + rounded(float64(row.Budget))
+				return ">" + wording.Rounded(row.Budget)
 			}
-			return rounded(float64(n))
+			return wording.Rounded(n)
 		}
 		name, gain := row.Bug, describeGain(row.Gain)
 		for _, e := range row.Efforts {

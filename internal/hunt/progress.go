@@ -66,7 +66,7 @@ func (p *Progress) add(o gen.Outcome, runs int) {
 // hasLevelled reports whether coverage last grew in the first third of the
 // operations so far, and some seconds' worth of them ago.
 func (s *Search) hasLevelled() bool {
-	const seconds, fewest, fastPace = 10, 200_000, 5_000_000
+	const seconds, fewest, fastPace = 10, 1_000_000, 5_000_000
 	pace, grown := fastPace, uint64(0)
 	if s.setting.Slow {
 		pace = s.setting.Pace

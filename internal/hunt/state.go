@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -33,7 +34,8 @@ type state struct {
 	Counters []string `json:"counters"`
 	Sighted  []sight  `json:"findings"`
 	// Learnt holds the generator's exported fields, as a gob.
-	Learnt []byte `json:"learnt"`
+	Learnt   []byte `json:"learnt"`
+	Checksum uint32 `json:"checksum"` // its CRC-32
 }
 
 // A sight is a finding by its cause before shrinking.
@@ -57,7 +59,7 @@ func readState(dir string) (*state, error) {
 	switch err = json.Unmarshal(data, s); {
 	case s.Format > Format:
 		err = fmt.Errorf("it has format %d, and this concord reads format %d", s.Format, Format)
-	case err != nil || s.Format != Format:
+	case err != nil || s.Format != Format || s.Checksum != crc32.ChecksumIEEE(s.Learnt):
 		err = errors.New("it is damaged, or is not the state of a hunt; without it, the hunt starts again and keeps its findings")
 	default:
 		return s, nil
@@ -94,7 +96,7 @@ func (c *Campaign) save() error {
 			return err
 		}
 	}
-	return c.write(StateFile, state{Format, c.Settings, c.search.Progress, c.search.names, c.sighted, learnt.Bytes()})
+	return c.write(StateFile, state{Format, c.Settings, c.search.Progress, c.search.names, c.sighted, learnt.Bytes(), crc32.ChecksumIEEE(learnt.Bytes())})
 }
 
 // write replaces a file of the campaign with a value as JSON, whole or not at all.

@@ -30,6 +30,9 @@ type Traits struct {
 	Slow bool
 	// Pace is about how many operations a Slow one runs in a second. 0 stands for 10,000.
 	Pace int
+	// Overhead is about how many cycles a Slow one's harness adds to each run.
+	// A hunt makes its tests long enough to pay for that.
+	Overhead int
 	// Exact is set if the same trial always gives the same recording.
 	Exact bool
 }

@@ -26,7 +26,7 @@ type Genetic struct {
 	// MostNDT is the highest non-determinism so far, which scales the rest.
 	MostNDT float64
 
-	*Random
+	space
 	isSelective bool
 }
 
@@ -42,12 +42,12 @@ type Individual struct {
 // NewStandard returns the algorithm with one-point crossover. Its fitness
 // weighs coverage and non-determinism alike.
 func NewStandard(setting gen.Setting, kibibytes int) *Genetic {
-	return &Genetic{Random: NewRandom(setting, kibibytes)}
+	return &Genetic{space: space{setting, kibibytes}}
 }
 
 // NewSelective returns McVerSi proper. Its crossover keeps what races, and its fitness is coverage.
 func NewSelective(setting gen.Setting, kibibytes int) *Genetic {
-	return &Genetic{Random: NewRandom(setting, kibibytes), isSelective: true}
+	return &Genetic{space: space{setting, kibibytes}, isSelective: true}
 }
 
 // Propose ends the steps that have their scores, and begins about n more.

@@ -41,14 +41,17 @@ type Gene struct {
 // A Genome is a test as one flat list, whose order is program order.
 type Genome []Gene
 
-// Random draws each test anew.
-type Random struct {
-	setting gen.Setting
-	bytes   int // of test memory
+// A space is all the tests that a generator may make.
+type space struct {
+	setting   gen.Setting
+	kibibytes int // of test memory
 }
 
+// Random draws each test anew.
+type Random struct{ space }
+
 // NewRandom returns a generator whose tests range over so many KiB, at most 8.
-func NewRandom(setting gen.Setting, kibibytes int) *Random { return &Random{setting, kibibytes << 10} }
+func NewRandom(setting gen.Setting, kibibytes int) *Random { return &Random{space{setting, kibibytes}} }
 
 // Propose returns n tests.
 func (r *Random) Propose(random *rand.Rand, n int) []gen.Proposal {
@@ -59,28 +62,28 @@ func (r *Random) Propose(random *rand.Rand, n int) []gen.Proposal {
 	return proposals
 }
 
-func (r *Random) genome(random *rand.Rand) Genome {
+func (s space) genome(random *rand.Rand) Genome {
 	genome := make(Genome, length)
 	for i := range genome {
-		genome[i] = r.gene(random)
+		genome[i] = s.gene(random)
 	}
 	return genome
 }
 
-func (r *Random) gene(random *rand.Rand) Gene {
-	g := Gene{kinds[gen.Pick(random, shares...)], uint8(random.IntN(r.setting.Cores))}
+func (s space) gene(random *rand.Rand) Gene {
+	g := Gene{kinds[gen.Pick(random, shares...)], uint8(random.IntN(s.setting.Cores))}
 	if g.Kind == racy.Delay {
 		g.Cycles = uint8(1 + random.IntN(longestDelay))
 		return g
 	}
-	offset := uint32(random.IntN(r.bytes/stride) * stride)
-	g.Address = offset/partitionSize*min(partitionSpacing, r.setting.Span/racy.MaxRegions) + offset%partitionSize
+	offset := uint32(random.IntN(s.kibibytes<<10/stride) * stride)
+	g.Address = offset/partitionSize*min(partitionSpacing, s.setting.Span/racy.MaxRegions) + offset%partitionSize
 	return g
 }
 
-func (r *Random) propose(genome Genome) gen.Proposal {
+func (s space) propose(genome Genome) gen.Proposal {
 	test := &racy.Test{
-		Arch: r.setting.Arch, Threads: make([][]racy.Op, r.setting.Cores),
+		Arch: s.setting.Arch, Threads: make([][]racy.Op, s.setting.Cores),
 		Scene: script.Scene{Skew: barrierSkew, Warmup: script.Flushed},
 	}
 	for _, g := range genome {

@@ -2,12 +2,12 @@ package ring
 
 import (
 	"cmp"
-	"math"
 	"math/rand/v2"
 
 	"github.com/concord-verify/concord/internal/hunt/gen"
 	"github.com/concord-verify/concord/internal/racy"
 	"github.com/concord-verify/concord/internal/script"
+	"github.com/concord-verify/concord/trace"
 )
 
 // A Generator draws rings, and keeps for each counter the test that raised it fastest.
@@ -15,7 +15,8 @@ type Generator struct {
 	Tests    int // so far
 	Counters []Counter
 
-	setting gen.Setting
+	setting  gen.Setting
+	features racy.Features
 }
 
 // A Counter is one item of coverage.
@@ -30,20 +31,23 @@ type Counter struct {
 type Plan []Ring
 
 // New returns a generator that has learnt nothing.
-func New(setting gen.Setting) *Generator { return &Generator{setting: setting} }
+func New(setting gen.Setting) *Generator {
+	return &Generator{setting: setting, features: racy.FeaturesOf(setting.Arch, false)}
+}
 
 // Propose returns n tests.
 func (g *Generator) Propose(random *rand.Rand, n int) []gen.Proposal {
 	rarity := make([]float64, len(g.Counters))
 	for i, c := range g.Counters {
 		if c.Count > 0 {
-			rarity[i] = math.Pow(float64(c.Count), -float64(T["pow"])/100)
+			rarity[i] = 1 / float64(c.Count)
 		}
 	}
 	proposals := make([]gen.Proposal, n)
 	for i := range proposals {
-		plan := g.plan(composer{random, g.setting.Arch}, rarity)
-		proposals[i] = g.unroll(random, plan)
+		c := composer{random, styleOf(g.Tests), &g.features, script.ModelFor(g.setting.Arch) == trace.TSO}
+		plan := g.plan(c, rarity)
+		proposals[i] = g.unroll(c, plan)
 		proposals[i].Review = func(outcome gen.Outcome) gen.Lesson {
 			cost := cmp.Or(outcome.Cycles, uint64(outcome.Runs*len(outcome.Trace.Ops)))
 			return func() { g.learn(plan, outcome.Counts, cost) }
@@ -56,14 +60,18 @@ func (g *Generator) Propose(random *rand.Rand, n int) []gen.Proposal {
 // plan fills the cores with new rings, or with those of the champions of rare counters.
 func (g *Generator) plan(c composer, rarity []float64) (plan Plan) {
 	for free := g.setting.Cores; free > 1; {
-		r := c.ring(free)
-		if len(rarity) > 0 && !c.chance(T["explore"]) && g.Tests > T["after"] {
-			if champion := g.Counters[gen.Pick(c.Rand, rarity...)].Champion; champion != nil {
-				r = c.vary(champion[c.IntN(len(champion))])
-			}
+		var champion Plan
+		if g.Tests >= len(opening) && len(rarity) > 0 && c.chance(c.style.bred) {
+			champion = g.Counters[gen.Pick(c.Rand, rarity...)].Champion
 		}
-		if r.Threads = min(r.Threads, free); free == r.Threads+1 {
-			r.Threads++
+		var r Ring
+		if champion != nil {
+			r = c.vary(gen.OneOf(c.Rand, champion...))
+		} else {
+			r = c.ring()
+		}
+		if r.Threads >= free-1 {
+			r.Threads = free
 		}
 		plan, free = append(plan, r), free-r.Threads
 	}
@@ -81,22 +89,31 @@ func (g *Generator) learn(plan Plan, counts []uint64, cost uint64) {
 	}
 }
 
-// fastOperations is about how many a trial has where cycles cost nothing.
-const fastOperations = 200_000
+const (
+	// Threads start close together, as their bodies sweep the phases anyway.
+	skew = 40
+	// A run takes at least so many times the harness's cycles for it.
+	overheads = 4
+	// Where cycles are the cost, a hunt adds a run to its tests each time
+	// that it has made so many, up to the most.
+	testsPerRun, mostAddedRuns = 100, 4
+	// Where they are not, a trial has about so many operations.
+	fastOperations = 100_000
+)
 
 // unroll returns the test of a plan.
-func (g *Generator) unroll(random *rand.Rand, plan Plan) gen.Proposal {
-	test := &racy.Test{Arch: g.setting.Arch, Scene: script.Scene{Skew: T["skew"], Warmup: script.Kept}}
-	cycles, total := T["len"], 0
+func (g *Generator) unroll(c composer, plan Plan) gen.Proposal {
+	test := &racy.Test{Arch: g.setting.Arch, Scene: script.Scene{Skew: skew, Warmup: script.Kept}}
+	cycles, total := max(c.style.cycles, overheads*g.setting.Overhead), 0
 	for i := range plan {
 		for position := range plan[i].Threads {
 			s := seat{Ring: &plan[i], ring: i, position: position, thread: len(test.Threads), rowSize: g.setting.Span / rows}
-			ops := s.ops(random, cycles, racy.MaxOps/g.setting.Cores)
+			ops := s.ops(c.Rand, cycles, racy.MaxOps/g.setting.Cores)
 			test.Threads, total = append(test.Threads, ops), total+len(ops)
 		}
 	}
 	if g.setting.Slow {
-		return gen.Proposal{Test: test, Runs: T["runs"] + random.IntN(1+min(g.Tests/T["grow"], 8))}
+		return gen.Proposal{Test: test, Runs: c.style.runs + c.IntN(2+min(g.Tests/testsPerRun, mostAddedRuns))}
 	}
-	return gen.Proposal{Test: test, Runs: max(10, fastOperations/total)}
+	return gen.Proposal{Test: test, Runs: fastOperations / total}
 }

@@ -20,6 +20,8 @@ type Ring struct {
 	Stacked bool
 	// Bodies holds one for all threads, or two that they take in turn.
 	Bodies []Body
+	// Led gives the first body to one thread, and the last to all the rest.
+	Led bool
 }
 
 // A Body is what a thread repeats.
@@ -48,15 +50,14 @@ const (
 // Memory is a grid of lines. Its rows lie a large power of two apart, so each
 // column falls into one set of any cache. The first row has near rows after it.
 const (
-	lineSize    = 64
-	columns     = racy.RegionSize / lineSize
-	hotColumns  = columns / 2
-	rows        = 32
-	hotRows     = 4
-	walkedRows  = 8 // by one thread
-	nearRows    = racy.MaxRegions - hotRows - walkedRows
-	nearPerRow  = 16
-	wordsInLine = lineSize / 4
+	lineSize   = 64
+	columns    = racy.RegionSize / lineSize
+	hotColumns = columns / 2
+	rows       = 32
+	hotRows    = 4
+	walkedRows = 8 // by one thread
+	nearRows   = racy.MaxRegions - hotRows - walkedRows
+	nearPerRow = 16
 )
 
 // A seat is a thread's place in its ring and in the test.
@@ -89,13 +90,16 @@ func (s *seat) address(step Step) uint32 {
 	case Near:
 		start = uint32(1+turn%nearRows) * max(s.rowSize/nearPerRow, racy.RegionSize)
 	}
-	return start + uint32(column*lineSize+int(step.Word)%wordsInLine*4)
+	return start + uint32(column*lineSize+4*int(step.Word))
 }
 
-// thread returns the seat's body, repeated for about so many cycles, from a random step on.
+// ops returns the seat's body, repeated for about so many cycles, from a random step on.
 func (s *seat) ops(random *rand.Rand, cycles, most int) []racy.Op {
 	body := s.Bodies[s.position%len(s.Bodies)]
-	ops := make([]racy.Op, min(len(body)*max(1, cycles/body.cycles()), most))
+	if s.Led && s.position > 0 {
+		body = s.Bodies[len(s.Bodies)-1]
+	}
+	ops := make([]racy.Op, min(max(len(body)*cycles/body.cycles(), min(len(body), 8)), most))
 	start := random.IntN(len(body))
 	for i := range ops {
 		step := body[(start+i)%len(body)]
@@ -110,7 +114,7 @@ func (s *seat) ops(random *rand.Rand, cycles, most int) []racy.Op {
 func (b Body) cycles() int {
 	loading, storing := 0, 0
 	for _, step := range b {
-		miss := [...]int{Hot: T["hotc"], Own: 1, Cold: T["coldc"], Far: T["farc"], Near: 60}[step.Place]
+		miss := [...]int{Hot: 50, Own: 1, Cold: 250, Far: 300, Near: 60}[step.Place]
 		switch {
 		case !step.HasAddress():
 			loading += 1 + int(step.Cycles)/4
@@ -121,7 +125,7 @@ func (b Body) cycles() int {
 		case step.Kind != racy.Load || step.Dependency != racy.Free:
 			loading += miss
 		default:
-			loading += 1 + miss*T["mlp"]/100
+			loading += 1 + miss/3
 		}
 	}
 	return max(loading, storing) + min(loading, storing)/2

@@ -23,7 +23,9 @@ func (d *Design) Mutants() (mutants []Mutant) {
 			mutants = append(mutants, Mutant{d.Name(at) + ": " + change, at, Cell{Move, next, actions}})
 		}
 		if cell.Kind == Stall {
-			add("no stall", at.State, nil)
+			if at.Event != Replace && at.Event != ReplaceClean { // to drop those is to stall them, as the cache asks again
+				add("no stall", at.State, nil)
+			}
 			continue
 		}
 		for i, action := range cell.Actions {

@@ -27,6 +27,7 @@ type recorder struct {
 	ops     []Op
 	values  []value
 	written [Zero]sem.Value // 0 for a register that the step has not set
+	set     []sem.Reg       // holds all the others
 	guard   sem.Value
 	free    Reg
 	locked  bool
@@ -43,8 +44,12 @@ func (r *recorder) record(step *litmus.Step, end int) []Op {
 	if step.IsLabel() {
 		return nil
 	}
-	r.step, r.end, r.ops, r.values = step, end, nil, append(r.values[:0], value{})
-	r.written, r.free, r.locked = [Zero]sem.Value{}, Zero+1, false
+	// The steps' operations lie one after another, as far as there is room.
+	if r.ops = r.ops[len(r.ops):]; cap(r.ops) < 4 {
+		r.ops = make([]Op, 0, min(4*end, 128))
+	}
+	r.step, r.end, r.values = step, end, append(r.values[:0], value{})
+	r.written, r.set, r.free, r.locked = [Zero]sem.Value{}, r.set[:0], Zero+1, false
 	r.guard = r.Const(1)
 	step.Instr.Form.Meaning(sem.M{Machine: r}, step.Instr.Args)
 	r.setRegisters()
@@ -66,13 +71,16 @@ func (r *recorder) record(step *litmus.Step, end int) []Op {
 
 // setRegisters ends a step with its moves, which happen as if at once.
 func (r *recorder) setRegisters() {
-	for reg, v := range r.written {
+	slices.Sort(r.set)
+	r.set = slices.Compact(r.set)
+	for _, reg := range r.set {
+		v := r.written[reg]
 		if from := r.values[v].Reg; v != 0 && from < Reg(reg) && r.written[from] != 0 {
 			r.written[reg] = r.compute(sem.First, v, r.Const(0))
 		}
 	}
-	for reg, v := range r.written {
-		if v != 0 {
+	for _, reg := range r.set {
+		if v := r.written[reg]; v != 0 {
 			r.emit(Compute, v).Dest = Reg(reg)
 		}
 	}
@@ -148,7 +156,7 @@ func (r *recorder) SetReg(reg sem.Reg, v sem.Value) {
 	if r.values[r.guard].Operand != (Operand{1, Zero}) {
 		v = sem.M{Machine: r}.Select(r.guard, v, r.Reg(reg))
 	}
-	r.written[reg] = v
+	r.written[reg], r.set = v, append(r.set, reg)
 }
 
 // If implements sem.Machine.
@@ -167,7 +175,7 @@ func (r *recorder) If(cond sem.Value, then, otherwise func()) {
 // together are locked, which orders more than they need.
 func (r *recorder) access(kind Kind, a sem.Access, in ...sem.Value) *Op {
 	r.locked = r.locked || a.Mode&(sem.Atomic|sem.Joined) != 0
-	op := r.emit(kind, append([]sem.Value{a.Address}, in...)...)
+	op := r.emit(kind, append(append(make([]sem.Value, 0, 3), a.Address), in...)...)
 	op.Size = uint8(a.Size)
 	return op
 }

@@ -1,0 +1,58 @@
+package ring
+
+import (
+	"github.com/concord-verify/concord/internal/hunt/gen"
+	"github.com/concord-verify/concord/internal/racy"
+	"github.com/concord-verify/concord/trace"
+)
+
+// ordered returns two loads or two stores that the model keeps in order. On
+// x86 that takes nothing.
+func (c composer) ordered(first, second Step) Body {
+	if c.isStrong {
+		return Body{first, second}
+	}
+	return c.linked(first, second)
+}
+
+// linked joins two accesses by a dependency, by acquire and release, or by a fence.
+func (c composer) linked(first, second Step) Body {
+	switch way := c.IntN(3); {
+	case way == 0 && first.Reads():
+		second.Dependency = gen.OneOf(c.Rand, c.features.Dependencies...)
+		if second.Dependency == racy.ByData && !second.Writes() {
+			second.Dependency = racy.ByAddress
+		}
+	case way == 1 && !c.isStrong:
+		first, second = c.annotated(first), c.annotated(second)
+	default:
+		needed := pairOf(first, second)
+		fence := racy.Op{Kind: racy.Fence}
+		for fence.Orders&needed == 0 {
+			fence.Orders = gen.OneOf(c.Rand, c.features.Fences...)
+		}
+		return Body{first, {Op: fence}, second}
+	}
+	return Body{first, second}
+}
+
+// pairOf returns the pair that a fence must order, to be of use between two accesses.
+func pairOf(first, second Step) trace.Orders {
+	switch {
+	case first.Writes() && second.Reads():
+		return trace.WriteRead
+	case first.Writes():
+		return trace.WriteWrite
+	case second.Reads():
+		return trace.ReadRead
+	}
+	return trace.ReadWrite
+}
+
+// annotated makes an access acquire or release, in one of the ways that it can.
+func (c composer) annotated(step Step) Step {
+	if ways := c.features.Flags[step.Kind]; len(ways) > 0 {
+		step.Flags = gen.OneOf(c.Rand, ways...)
+	}
+	return step
+}
