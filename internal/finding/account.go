@@ -3,12 +3,9 @@ package finding
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"text/tabwriter"
 
-	"github.com/concord-verify/concord/internal/script"
-	"github.com/concord-verify/concord/litmus"
 	"github.com/concord-verify/concord/trace"
 )
 
@@ -16,47 +13,8 @@ import (
 const (
 	shownInstructions = 40
 	shownProof        = 24
-	shownMessages     = 14
+	shownMessages     = 20
 )
-
-// source returns the test as a file, with the outcome of the run as its condition.
-func (f *Finding) source(name string) *litmus.Test {
-	test := *f.Script.Program.Test
-	if f.Violation != nil {
-		test = *f.Script.Exists(f.Violation.Values)
-	} else if test.Cond.Op == litmus.And && len(test.Cond.Args) == 0 {
-		test.Cond = &litmus.Prop{Op: litmus.Or} // the run has no outcome
-	}
-	test.Name, test.Doc = name, f.Cause()
-	// The scene is that of the trial, and a hash would not be that of the new condition.
-	test.Meta = f.Script.Scene.AppendMeta(slices.DeleteFunc(slices.Clone(test.Meta), func(m litmus.Meta) bool {
-		return slices.Contains([]string{"seed", "skew", "warmup", "stores", "hash"}, strings.ToLower(m.Key))
-	}))
-	return &test
-}
-
-// read returns the script of a test's file.
-func read(file string, text []byte) (*script.Script, error) {
-	test, err := litmus.Parse(file, text)
-	if err != nil {
-		return nil, err
-	}
-	program, err := test.Resolve()
-	if err != nil {
-		return nil, err
-	}
-	return script.Of(program)
-}
-
-// inFile returns the finding with the script that its file gives, whose steps know their lines.
-func (f *Finding) inFile(file, text string) (_ *Finding, err error) {
-	filed := *f
-	if filed.Script, err = read(file, []byte(text)); err == nil && f.Violation != nil {
-		v := *f.Violation
-		v.Script, filed.Violation = filed.Script, &v
-	}
-	return &filed, err
-}
 
 // Text returns a short explanation in lines: the test if it is small, the
 // rule with its cycle or else the fault, and the messages that matter most.

@@ -1,6 +1,7 @@
 package finding
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -67,7 +68,7 @@ func shape(t *trace.Trace, cycle []trace.Step) string {
 			if name == "Po" && cycle[(end-1)%n].Relation == trace.Dependency {
 				name = "Dp"
 			}
-			edges = append(edges, name+direction(op(i))+direction(op(end)))
+			edges = append(edges, name+direction(op(i))+direction(op(end))+strings.TrimSuffix(ordering(op(i))+ordering(op(end)), "PP"))
 		}
 	}
 	least := strings.Join(edges, " ")
@@ -86,4 +87,14 @@ func capital(word string) string {
 
 func direction(op trace.Op) string {
 	return [...]string{trace.Load: "R", trace.Store: "W", trace.Atomic: "X", trace.Fence: "F", trace.ISB: "F", trace.Final: ""}[op.Kind]
+}
+
+// ordering returns A for an acquire, Q for one of LDAPR's kind, L for a release, and otherwise P.
+func ordering(op trace.Op) (letters string) {
+	for i, flag := range []trace.Flags{trace.Acquire, trace.AcquirePC, trace.Release} {
+		if op.Flags&flag != 0 {
+			letters += "AQL"[i : i+1]
+		}
+	}
+	return cmp.Or(letters, "P")
 }

@@ -19,8 +19,8 @@ type Finding struct {
 	Test      *racy.Test
 	Script    *script.Script
 	Recording *script.Recording
-	// Run counts from 0 in the recording.
-	Run       int
+	// Run counts from 0 in its trial. Runs is how many a replay should make with the test's seed.
+	Run, Runs int
 	Violation *script.Violation
 	Fault     *script.Fault
 	// Messages holds the run's transitions on the lines that it involves, after [Finding.Listen].
@@ -32,11 +32,18 @@ func Examine(ctx context.Context, checker *script.Checker, test *racy.Test, s *s
 	violation, err := checker.Check(ctx, s, r)
 	switch {
 	case violation != nil:
-		return &Finding{Test: test, Script: s, Recording: r, Run: violation.Run, Violation: violation}, nil
+		return &Finding{Test: test, Script: s, Recording: r, Run: violation.Run, Runs: r.Runs, Violation: violation}, nil
 	case err == nil && r.Fault != nil:
-		return &Finding{Test: test, Script: s, Recording: r, Run: r.Runs, Fault: r.Fault}, nil
+		return &Finding{Test: test, Script: s, Recording: r, Run: r.Runs, Runs: r.Runs + 1, Fault: r.Fault}, nil
 	}
 	return nil, err
+}
+
+// SetRun gives a finding whose recording holds only its own run the place of that run in its trial.
+func (f *Finding) SetRun(run, runs int) {
+	if f.Run, f.Runs = run, runs; f.Violation != nil {
+		f.Violation.Run = run
+	}
 }
 
 // Instructions returns how many a program has.

@@ -55,9 +55,8 @@ func (f *Folder) Load(ctx context.Context, a *Account) (*Finding, error) {
 	if found == nil {
 		return nil, &textfile.Error{File: f.File(a.Trace), Err: cmp.Or(err, errors.New("the model allows it"))}
 	}
-	if found.Run, found.Messages = a.Run-1, a.Messages; found.Violation != nil {
-		found.Violation.Run = found.Run
-	}
+	found.SetRun(max(a.Run-1, 0), max(RunsOf(s), a.Run, 1))
+	found.Messages = a.Messages
 	return found, nil
 }
 

@@ -17,7 +17,7 @@ func (s Setup) Words() []string { return slices.Concat([]string{"-target", s.Tar
 
 // command returns the shell command that replays a test, less its file.
 func (s Setup) command(a *Account) string {
-	words := slices.Concat([]string{"concord", "run"}, s.Words())
+	words := slices.Concat([]string{shell.Program(), "run"}, s.Words())
 	if arch, _ := litmus.ParseArch(a.Arch); !strings.EqualFold(s.Model, script.ModelFor(arch).String()) {
 		words = append(words, "-model", s.Model)
 	}

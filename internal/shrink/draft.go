@@ -146,13 +146,17 @@ func plainer(op racy.Op) (ops []racy.Op) {
 		}
 	}
 	add(func(o *racy.Op) { o.Dependency = racy.Free })
-	add(func(o *racy.Op) { o.Flags = 0 })
+	add(func(o *racy.Op) { o.Flags &^= trace.Release })
+	add(func(o *racy.Op) { o.Flags &= trace.Release })
 	add(func(o *racy.Op) { o.Cycles -= o.Cycles / 2 })
-	if op.Kind == racy.Swap || op.Kind == racy.Exclusive {
+	if op.Writes() {
 		add(func(o *racy.Op) { o.Kind, o.Flags = racy.Store, o.Flags&trace.Release })
 		add(func(o *racy.Op) {
 			if o.Kind, o.Flags = racy.Load, o.Flags&^trace.Release; o.Dependency == racy.ByData {
 				o.Dependency = racy.Free
+			}
+			if op.Flags == trace.Release {
+				o.Flags = trace.Acquire
 			}
 		})
 	}

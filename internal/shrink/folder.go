@@ -55,6 +55,9 @@ func Provoke(ctx context.Context, device script.Device, checker *script.Checker,
 			seeded.Scene.Seed = max(seed, 1)
 			trials[i], seed = script.Trial{Script: &seeded, Runs: size}, seeded.Scene.Seed+1
 		}
+		if own := finding.RunsOf(s); runs == 0 && own > 0 {
+			trials[0].Runs = min(own, max(e.budget/cost, 1))
+		}
 		recordings, broken := device.Record(ctx, trials)
 		for i, r := range recordings {
 			seeded := *test

@@ -1,17 +1,27 @@
 package shrink
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/concord-verify/concord/internal/finding"
 	"github.com/concord-verify/concord/internal/racy"
 	"github.com/concord-verify/concord/internal/script"
 )
 
-// runOverhead is what a run costs beside its operations, in operations.
-const runOverhead = 10
+const (
+	// runOverhead is what a run costs beside its operations, in operations.
+	runOverhead = 10
+	// leastRuns in a trial let the caches warm up.
+	leastRuns = 4
+	// plenty is as many failures as one trial need show.
+	plenty = 16
+	// mostSeeds keeps the seed in a file short.
+	mostSeeds = 9999
+)
 
 // A candidate is a test, with all that is known of how often it fails.
 type candidate struct {
@@ -21,30 +31,34 @@ type candidate struct {
 	size           float64
 	cost           int // of a run
 	runs, failures int
-	// The trial in which it failed soonest.
-	trial     *script.Script
-	recording *script.Recording
-	soonest   int
-	// Once it has been explained:
+	// The trial in which it failed soonest, that run, and a recording of it alone.
+	trial   script.Trial
+	soonest int
+	witness *script.Recording
+	// Once that has been explained:
 	finding *finding.Finding
 	draft   *draft
 }
 
-// rate returns a cautious guess at the share of its runs that fail. The first
-// failure counts for little, since it is why the candidate was noticed.
-func (c *candidate) rate() float64 { return max(float64(c.failures)-0.7, 0) / float64(max(c.runs, 1)) }
+// merit returns a cautious guess at the share of its runs that fail, up to an
+// ample one. The first failure counts for little, since it is why the candidate was noticed.
+func (c *candidate) merit() float64 {
+	return min(max(float64(c.failures)-0.7, 0)/float64(max(c.runs, 1)), ample)
+}
 
 // A lab runs candidates on a device, and counts the failures of one class.
 type lab struct {
-	ctx     context.Context
-	device  script.Device
-	checker *script.Checker
-	first   *finding.Finding
-	random  *rand.Rand
-	tried   map[string]*candidate
-	failing []*candidate // in the order of their first failures
-	spent   int          // operations
-	err     error        // that has ended the work
+	effort
+	ctx      context.Context
+	device   script.Device
+	checker  *script.Checker
+	first    *finding.Finding
+	random   *rand.Rand
+	tried    map[string]*candidate
+	failing  []*candidate
+	recurred bool  // some run has failed, even if it did not count
+	spent    int   // operations
+	err      error // that has ended the work
 }
 
 // candidate returns the one for a draft, or nil if that is no valid test.
@@ -108,54 +122,85 @@ func (l *lab) try(candidates []*candidate, operations int) {
 			c.prepare()
 		}
 		s := *c.script
-		s.Scene.Seed = 1 + l.random.Uint32N(9999)
+		s.Scene.Seed = 1 + l.random.Uint32N(mostSeeds)
 		trials[i] = script.Trial{Script: &s, Runs: max(operations/c.cost, leastRuns)}
 	}
-	recordings, err := l.device.Record(l.ctx, trials)
-	for i, r := range recordings {
-		l.count(candidates[i], trials[i].Script, r)
-	}
-	if l.err == nil {
-		l.err = err
-	}
+	l.record(candidates, trials)
 }
 
-const (
-	// leastRuns lets caches that are kept warm up.
-	leastRuns = 4
-	// plenty is as many failures as one trial need show.
-	plenty = 16
-)
+func (l *lab) record(candidates []*candidate, trials []script.Trial) {
+	recordings, err := l.device.Record(l.ctx, trials)
+	for i, r := range recordings {
+		l.count(candidates[i], trials[i], r)
+	}
+	l.err = cmp.Or(l.err, err)
+}
 
 // count adds up what came of a trial.
-func (l *lab) count(c *candidate, trial *script.Script, r *script.Recording) {
-	runs, bad := r.Runs, []int(nil)
+func (l *lab) count(c *candidate, trial script.Trial, r *script.Recording) {
+	runs := r.Runs
 	if r.Fault != nil {
 		runs++
+		l.spent += l.restart
 	}
 	l.spent += runs * c.cost
-	if l.first.Fault == nil {
-		// A short test must show its failure in its values, so that its condition is forbidden.
-		if r = &(script.Recording{Runs: r.Runs, Values: r.Values, Replaced: r.Replaced}); c.cost <= runOverhead+short {
-			r.Replaced = nil
-		}
-		var err error
-		if bad, err = l.checker.Forbidden(l.ctx, trial, r, plenty); l.err == nil {
-			l.err = err
-		}
-		if len(bad) == plenty {
-			runs = bad[plenty-1] + 1
-		}
-	} else if r.Fault != nil && finding.CauseOf(r.Fault) == l.first.Cause() {
-		bad = []int{r.Runs}
+	bad, witness := l.failures(c, trial.Script, r)
+	if len(bad) == plenty {
+		runs = bad[plenty-1] + 1
 	}
 	if len(bad) > 0 && c.failures == 0 {
 		l.failing = append(l.failing, c)
 	}
-	if len(bad) > 0 && (c.trial == nil || bad[0] < c.soonest) {
-		c.trial, c.recording, c.soonest = trial, r, bad[0]
+	if len(bad) > 0 && (c.failures == 0 || bad[0] < c.soonest) {
+		c.trial, c.soonest, c.witness, c.finding = trial, bad[0], witness, nil
 	}
 	if c.runs, c.failures = c.runs+runs, c.failures+len(bad); c.failures == 0 {
 		c.script = nil
 	}
+}
+
+// failures returns the runs of a recording that fail as the first finding
+// does, with a recording of just the first of them.
+func (l *lab) failures(c *candidate, s *script.Script, r *script.Recording) (bad []int, witness *script.Recording) {
+	if l.first.Fault != nil {
+		if r.Fault == nil || finding.CauseOf(r.Fault) != finding.CauseOf(l.first.Fault) {
+			return nil, nil
+		}
+		l.recurred = true
+		return []int{r.Runs}, &script.Recording{Fault: r.Fault}
+	}
+	bad, err := l.checker.Forbidden(l.ctx, s, r, plenty)
+	l.recurred = l.recurred || len(bad) > 0
+	// A short test must show its failure in its values, so that its outcome is a forbidden one.
+	if len(bad) > 0 && r.Replaced != nil && c.cost <= runOverhead+short {
+		r = &script.Recording{Runs: r.Runs, Values: r.Values}
+		bad, err = l.checker.Forbidden(l.ctx, s, r, plenty)
+	}
+	if l.err = cmp.Or(l.err, err); len(bad) == 0 {
+		return nil, nil
+	}
+	witness = &script.Recording{Runs: 1, Values: slices.Clone(s.Values(r, bad[0]))}
+	if n := len(s.Trace.Ops); r.Replaced != nil {
+		witness.Replaced = slices.Clone(r.Replaced[bad[0]*n:][:n])
+	}
+	return bad, witness
+}
+
+// explain fills in the finding and the draft of a candidate that has failed,
+// and reports whether it could.
+func (l *lab) explain(c *candidate) bool {
+	if c.finding != nil {
+		return true
+	}
+	test := c.test
+	test.Scene = c.trial.Scene
+	// This is quick, and is worth doing after an interrupt.
+	f, err := finding.Examine(context.WithoutCancel(l.ctx), l.checker, &test, c.trial.Script, c.witness)
+	if f == nil {
+		l.err = cmp.Or(l.err, err)
+		return false
+	}
+	f.SetRun(c.soonest, c.trial.Runs)
+	c.finding, c.draft = f, draftOf(f)
+	return true
 }

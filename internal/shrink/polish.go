@@ -4,13 +4,14 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/concord-verify/concord/internal/racy"
 	"github.com/concord-verify/concord/internal/script"
 )
 
 // polish tries each single step towards a plainer test, until none holds.
 func (s *shrinker) polish(best *candidate) *candidate {
 	end := s.spent + s.budget/4
-	for improved := true; improved && s.err == nil && s.explain(best) != nil; {
+	for improved := true; improved && s.err == nil && s.explain(best); {
 		var rivals []*candidate
 		for d := range simplifications(best.draft) {
 			if c := s.candidate(d); c != nil && c.size < best.size && !slices.Contains(rivals, c) {
@@ -22,9 +23,9 @@ func (s *shrinker) polish(best *candidate) *candidate {
 			best = winner
 		}
 	}
-	for _, mask := range []uint32{1<<setBits - 1, 1<<(setBits+6) - 1} {
-		if d := s.explain(best); d != nil {
-			if c := s.candidate(tidied(d, mask)); c != nil && s.race([]*candidate{c}, best, end+s.budget/16) != nil {
+	for _, mask := range []uint32{racy.MaxAddress - 1, 1<<setBits - 1, 1<<(setBits+6) - 1} {
+		if s.explain(best) {
+			if c := s.candidate(tidied(best.draft, mask)); c != nil && s.race([]*candidate{c}, best, end+s.budget/16) != nil {
 				return c
 			}
 		}
@@ -35,11 +36,11 @@ func (s *shrinker) polish(best *candidate) *candidate {
 // race runs rivals for ever longer, and returns the first that proves to be
 // reliable. It gives up on those that fail far less often than the best.
 func (s *shrinker) race(rivals []*candidate, best *candidate, end int) *candidate {
-	least := max(s.floor, merit(best)/16)
+	least := max(s.floor, best.merit()/16)
 	for operations := s.trial; ; operations = min(2*operations, 4*s.trial) {
 		var winner *candidate
 		for _, c := range rivals {
-			if s.isReliable(c) && (winner == nil || merit(c) > merit(winner)) {
+			if s.isReliable(c) && (winner == nil || c.merit() > winner.merit()) {
 				winner = c
 			}
 		}

@@ -2,7 +2,7 @@
 //
 // Such a test fails in few of its runs, and each operation that goes changes
 // how few. So the search breeds variants, and keeps those that no other beats
-// in both size and rate of failure. A larger test that fails more often may
+// in both size and rate of failure: a larger test that fails more often may
 // lead to a smaller one. Nothing here depends on a clock.
 package shrink
 
@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	// goal is the number of instructions below which the search soon rests.
+	// goal is the number of instructions from which the search soon rests.
 	goal = 12
 	// short is the most operations of a test whose single ones are worth an edit.
 	short = 40
@@ -32,101 +32,71 @@ const (
 // ErrNoFailure says that no run of a test, or of anything like it, failed.
 var ErrNoFailure = errors.New("it does not fail")
 
-// An effort says how much to run, in operations.
-type effort struct {
-	trial    int // for each candidate in a round
-	brood    int // candidates in a round
-	patience int // with no smaller test, once the goal is met
-	budget   int
-	// floor is the least rate of a result.
-	floor float64
-}
-
-func effortFor(traits script.Traits) effort {
-	switch {
-	case !traits.Slow: // rates come and go with the host's load, and runs are cheap
-		return effort{trial: 60_000, brood: 24, patience: 10_000_000, budget: 150_000_000, floor: 2e-4}
-	case traits.Pace >= 1_000_000:
-		return effort{trial: 3000, brood: 24, patience: 1_000_000, budget: 16_000_000, floor: 3e-4}
-	}
-	return effort{trial: 1000, brood: 8, patience: 50_000, budget: 60 * max(traits.Pace, 10_000), floor: 2e-3}
-}
-
 type shrinker struct {
 	lab
-	effort
 	root  *candidate
-	known []uint32
+	known []uint32 // its addresses
 }
 
 // Shrink returns a small test that fails as a finding's does: with a violation,
 // or with the same fault. On an exact device it is a function of its arguments.
 // After an error it returns the best so far, which may be the finding itself.
 func Shrink(ctx context.Context, device script.Device, checker *script.Checker, f *finding.Finding) (*finding.Finding, error) {
-	s := &shrinker{effort: effortFor(device.Traits())}
-	s.lab = lab{ctx: ctx, device: device, checker: checker, first: f, random: rand.New(rand.NewPCG(1, 2)), tried: map[string]*candidate{}}
-	first := draftOf(f)
+	traits, first := device.Traits(), draftOf(f)
+	s := &shrinker{known: first.addresses(), lab: lab{
+		effort: effortFor(traits), ctx: ctx, device: device, checker: checker, first: f,
+		random: rand.New(rand.NewPCG(1, 2)), tried: map[string]*candidate{},
+	}}
 	if s.root = s.candidate(first); s.root == nil {
 		_, err := f.Test.Program()
 		return f, err
 	}
-	s.known = first.addresses()
-	s.root = &candidate{size: s.root.size, cost: s.root.cost, draft: first}
+	s.root.finding, s.root.draft = f, first
+	s.record([]*candidate{s.root}, []script.Trial{{Script: f.Script, Runs: min(f.Runs, s.budget/4/s.root.cost+1)}})
 	s.evolve()
 	best := s.best()
-	if best == nil {
+	if !s.recurred {
 		return f, cmp.Or(s.err, ErrNoFailure)
-	}
-	if best = s.polish(best); s.explain(best) == nil || finding.Instructions(best.finding.Script.Program) > finding.Instructions(f.Script.Program) {
+	} else if best == nil {
 		return f, s.err
+	}
+	if best = s.polish(best); best == s.root || !s.explain(best) || int(best.size) > finding.Instructions(f.Script.Program) {
+		return f, s.err
+	}
+	if !traits.Exact { // so that a replay all but surely fails
+		best.finding.Runs = max(best.finding.Runs, 20*best.runs/best.failures)
 	}
 	return best.finding, s.err
 }
 
-// evolve breeds until the budget is spent, or the best test is small and stays the best.
+// evolve breeds until the budget is spent, or the best test has long been the smallest.
 func (s *shrinker) evolve() {
-	smallest, since := math.Inf(1), 0
-	for s.err == nil && s.spent < s.budget {
-		front := s.front()
-		s.try(s.breed(front), s.trial)
+	smallest, since := math.MaxInt, 0
+	for s.err == nil && s.spent < s.budget && (s.recurred || s.spent < s.budget/2) {
+		s.try(s.breed(), s.trial)
 		// Luck puts tests on the front, so they run on until their rates are known.
 		s.try(slices.DeleteFunc(s.front(), func(c *candidate) bool { return c.failures >= convincing }), 2*s.trial)
-
 		best := s.best()
 		if best == nil || !s.isReliable(best) {
-			if best == nil && s.spent > s.budget/2 {
-				return
-			}
 			continue
 		}
-		if size := math.Floor(best.size); size < smallest {
-			smallest, since = size, s.spent
-			if debug {
-				println("spent", s.spent, "size", int(size), "rate", best.failures, best.runs)
-			}
+		if int(best.size) < smallest {
+			smallest, since = int(best.size), s.spent
 		}
-		patience := float64(s.patience) * math.Pow(max(smallest/goal, 0.25), 2)
-		if smallest > goal {
-			patience *= 3
-		}
-		if float64(s.spent-since) > patience {
+		if excess := float64(smallest) / goal; float64(s.spent-since) > float64(s.patience)*excess*excess*math.Ceil(excess) {
 			return
 		}
 	}
 }
 
-var debug bool
-
-func merit(c *candidate) float64 { return min(c.rate(), ample) }
-
-// front returns the candidates that fail more often than any smaller one, the smallest first.
+// front returns the candidates that fail more often than any smaller one is known to, the smallest first.
 func (s *shrinker) front() (front []*candidate) {
 	slices.SortStableFunc(s.failing, func(a, b *candidate) int { return cmp.Compare(a.size, b.size) })
 	known := 0.0
 	for _, c := range s.failing {
-		if merit(c) > known {
-			if front = append(front, c); c.failures >= 3 {
-				known = merit(c)
+		if c.merit() > known {
+			if front = append(front, c); c.failures >= convincing/2 {
+				known = c.merit()
 			}
 		}
 	}
@@ -134,43 +104,43 @@ func (s *shrinker) front() (front []*candidate) {
 }
 
 // breed returns the candidates of one round.
-func (s *shrinker) breed(front []*candidate) (brood []*candidate) {
+func (s *shrinker) breed() (brood []*candidate) {
+	front := s.front()
 	for attempt := 0; attempt < 8*s.brood && len(brood) < s.brood; attempt++ {
-		d := s.explain(s.parent(front))
-		if d == nil {
+		parent := s.parent(front)
+		if !s.explain(parent) {
 			break
 		}
-		e := editor{draft: d.clone(), random: s.random, known: s.known}
+		e := editor{draft: parent.draft.clone(), random: s.random, known: s.known}
 		e.vary()
-		c := s.candidate(e.draft)
 		// One that has been tried gets another turn ever more seldom.
+		c := s.candidate(e.draft)
 		if c != nil && c.failures < convincing && !slices.Contains(brood, c) && s.random.IntN(1+c.runs*c.cost/s.trial) == 0 {
 			brood = append(brood, c)
 		}
 	}
-	if len(brood) == 0 {
-		s.spent += s.brood * s.trial
-	}
+	s.spent += (s.brood - len(brood)) * s.trial // so that a search with nothing new to try ends
 	return brood
 }
 
-// parent picks from the front, at a random price of size against rate.
+// parent picks from the front, at a random price of size against rate. Until
+// the goal is in sight it also goes back to the first test.
 func (s *shrinker) parent(front []*candidate) *candidate {
-	if len(front) == 0 || s.random.IntN(4) == 0 && front[0].size > goal+1 {
+	if len(front) == 0 || front[0].size > goal+1 && s.random.IntN(4) == 0 {
 		return s.root
 	}
-	price := 1.5 * math.Pow(2, 3*s.random.Float64())
-	var chosen *candidate
-	most := math.Inf(-1)
+	chosen, most, price := front[0], math.Inf(-1), 1.5*math.Exp2(3*s.random.Float64())
 	for _, c := range front {
-		if worth := math.Log(merit(c)) - price*math.Log(c.size) + 0.5*s.random.NormFloat64(); worth > most {
+		if worth := math.Log(c.merit()) - price*math.Log(c.size) + s.random.NormFloat64()/2; worth > most {
 			chosen, most = c, worth
 		}
 	}
 	return chosen
 }
 
-func (s *shrinker) isReliable(c *candidate) bool { return c.failures >= 3 && c.rate() >= s.floor }
+func (s *shrinker) isReliable(c *candidate) bool {
+	return c.failures >= s.confirmations && c.merit() >= s.floor
+}
 
 // best returns the smallest reliable candidate, or else the one that fails at the least cost, or nil.
 func (s *shrinker) best() *candidate {
@@ -180,29 +150,5 @@ func (s *shrinker) best() *candidate {
 	} else if len(front) == 0 {
 		return nil
 	}
-	return slices.MaxFunc(front, func(a, b *candidate) int { return cmp.Compare(merit(a)/a.size, merit(b)/b.size) })
-}
-
-// explain returns the draft of a candidate that has failed, or nil after an error.
-func (s *shrinker) explain(c *candidate) *draft {
-	if c.draft != nil && (c.finding == nil || c.finding.Script == c.trial) {
-		return c.draft
-	}
-	test := c.test
-	test.Scene = c.trial.Scene
-	// The trial's program lacks its seed. Explaining is quick, and is worth doing when interrupted.
-	program, err := test.Program()
-	var trial *script.Script
-	if err == nil {
-		trial, err = script.Of(program)
-	}
-	if err == nil {
-		c.finding, err = finding.Examine(context.WithoutCancel(s.ctx), s.checker, &test, trial, c.recording)
-	}
-	if err != nil {
-		s.err = cmp.Or(s.err, err)
-		return nil
-	}
-	c.trial, c.draft = trial, draftOf(c.finding)
-	return c.draft
+	return slices.MaxFunc(front, func(a, b *candidate) int { return cmp.Compare(a.merit()/a.size, b.merit()/b.size) })
 }

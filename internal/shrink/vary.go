@@ -32,7 +32,7 @@ var changes = [...]change{
 	{(*editor).dropSome, 4, 3},
 	{(*editor).dropOne, 0, 8},
 	{(*editor).simplify, 1, 4},
-	{(*editor).mergeVariables, 0, 1},
+	{(*editor).mergeVariables, 0, 3},
 	{(*editor).moveLine, 0, 2},
 	{(*editor).moveStep, 0, 3},
 	{(*editor).joinThreads, 0, 2},
@@ -183,7 +183,7 @@ func (e *editor) simplify() {
 	one, _ := pick(e, places)
 	share := oneOf(e, 0, 0, 0.5, 1)
 	for _, p := range places {
-		if p == one || e.chance(share) {
+		if p == one || e.at(p).Op != (racy.Op{Kind: racy.Store, Address: e.at(p).Address}) && e.chance(share) {
 			e.at(p).Op, _ = pick(e, plainer(e.at(p).Op))
 		}
 	}
@@ -191,7 +191,7 @@ func (e *editor) simplify() {
 
 func (e *editor) mergeVariables() {
 	if addresses := e.addresses(); len(addresses) > 1 {
-		from, to := oneOf(e, addresses...), oneOf(e, addresses...)
+		from, to := oneOf(e, e.hotAddress(), oneOf(e, addresses...)), oneOf(e, e.hotAddress(), oneOf(e, addresses...))
 		e.relocate(func(address uint32) uint32 {
 			if address == from {
 				return to

@@ -1,0 +1,27 @@
+package shrink
+
+import "github.com/concord-verify/concord/internal/script"
+
+// An effort says how much to run on a device. Amounts are in operations.
+type effort struct {
+	brood    int // the candidates of a round
+	trial    int // for each of them
+	restart  int // what a fault costs
+	patience int // with no smaller test, once the best has a dozen instructions
+	budget   int
+	// A result has failed so many times at least, and at no lower a rate than the floor.
+	confirmations int
+	floor         float64
+}
+
+func effortFor(traits script.Traits) effort {
+	const quickPace, usualPace = 1_000_000, 10_000
+	switch {
+	case !traits.Slow: // runs are cheap, and rates come and go with the host's load
+		return effort{brood: 24, trial: 30_000, restart: 100_000, patience: 10_000_000, budget: 100_000_000, confirmations: convincing, floor: 2e-4}
+	case traits.Pace >= quickPace:
+		return effort{brood: 24, trial: 3000, patience: 2_000_000, budget: 16_000_000, confirmations: convincing, floor: 3e-4}
+	}
+	pace := max(traits.Pace, usualPace)
+	return effort{brood: 8, trial: 1000, restart: pace, patience: 5 * pace, budget: 60 * pace, confirmations: 3, floor: 2e-3}
+}
