@@ -98,23 +98,21 @@ func (a *app) farm(ctx context.Context, o farm.Options) (err error) {
 		return err
 	}
 	defer f.Close()
-	isWhole, err := f.Run(ctx)
-	isJoined, shortfall := a.mergeParts(f.Folder)
+	err = f.Run(ctx)
+	isFinished, shortfall := a.mergeParts(f.Folder)
 	switch {
 	case err != nil:
 		return err
-	case !isJoined && isWhole:
-		return fmt.Errorf("%w; -fresh starts again", shortfall)
-	case !isWhole:
-		return fmt.Errorf("%w\nthe same command tries the unfinished shards again", cmp.Or(shortfall, errors.New("a shard finished too late")))
+	case !isFinished:
+		return fmt.Errorf("%w\nthe same command tries any unfinished shards again; -fresh starts from nothing", shortfall)
 	case a.stdout.Flush() != nil: // the same command prints the results again
 		return shortfall
 	}
 	return errors.Join(shortfall, f.Finish())
 }
 
-// mergeParts prints what one command would have, and tells whether the parts were of one job.
-func (a *app) mergeParts(paths ...string) (isJoined bool, _ error) {
+// mergeParts prints what one command would have, and tells whether all shards have finished.
+func (a *app) mergeParts(paths ...string) (isFinished bool, _ error) {
 	parts, unread := shard.ReadAll(paths...)
 	if len(parts) == 0 {
 		return false, cmp.Or(unread, errors.New("no shard has left a result"))
@@ -128,5 +126,5 @@ func (a *app) mergeParts(paths ...string) (isJoined bool, _ error) {
 		return false, fmt.Errorf("%s: this concord cannot merge the results of %q", parts[0].Path, whole.Command[0])
 	}
 	whole.Err = errors.Join(unread, whole.Err)
-	return true, farmedCommands[i].merge(a, whole)
+	return whole.Finished, farmedCommands[i].merge(a, whole)
 }

@@ -28,21 +28,21 @@ type watch struct {
 	said     string // the latest line of progress
 }
 
-// Run returns once no job is left, and tells whether all shards have finished.
+// Run returns once no job is left, whether or not all shards have finished.
 // If the context ends, it cancels the jobs.
-func (f *Farm) Run(ctx context.Context) (isWhole bool, err error) {
+func (f *Farm) Run(ctx context.Context) (err error) {
 	w := &watch{Farm: f, live: map[task]status{}, finished: map[int]bool{}, tries: map[int]int{}}
 	if err = w.start(ctx); err == nil {
 		err = w.follow(ctx)
 	}
 	if ctx.Err() != nil {
 		if err := w.stop(ctx); err != nil {
-			return false, fmt.Errorf("interrupted, but the jobs named %s are not cancelled: %w", f.jobName(), err)
+			return fmt.Errorf("interrupted, but the jobs named %s are not cancelled: %w", f.jobName(), err)
 		}
 		f.Say("cancelled its jobs; the same command resumes")
-		return false, ctx.Err()
+		return ctx.Err()
 	}
-	return len(w.finished) == f.Shards, err
+	return err
 }
 
 // start takes over what an earlier process has left, and submits the rest.

@@ -11,9 +11,10 @@ import (
 
 // A Whole is the results of a job, as far as its parts have them.
 type Whole struct {
-	Command []string
-	JSON    bool
-	Entries []Entry // one for each key, in order
+	Command  []string
+	JSON     bool
+	Entries  []Entry // one for each key, in order
+	Finished bool    // every shard has
 	// Err names each shard that never finished or that ended with an error.
 	Err error
 }
@@ -55,6 +56,7 @@ func Join(parts []*Part) (*Whole, error) {
 		}
 	}
 	whole := &Whole{Command: first.Command, JSON: cmp.Or(based, first).JSON, Err: shortfall(ends, first.Shard.Count())}
+	whole.Finished = len(ends) == first.Shard.Count() && !slices.ContainsFunc(slices.Collect(maps.Values(ends)), func(e End) bool { return !e.Finished })
 	for _, key := range slices.Sorted(maps.Keys(best)) {
 		whole.Entries = append(whole.Entries, best[key].Entry)
 	}

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -64,8 +65,13 @@ type Writer struct {
 	err   error
 }
 
-// Create starts a part, and its folder if need be.
+// Create starts a part, and its folder if need be. It replaces no file but another part.
 func Create(path string, head Head) (*Writer, error) {
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+		if _, err := Read(path); errors.Is(err, errForeign) {
+			return nil, fmt.Errorf("%w, so it is left as it is", err)
+		}
+	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return nil, err
 	}
@@ -101,25 +107,30 @@ func (w *Writer) Close(end End) error {
 	return errors.Join(w.err, w.file.Close())
 }
 
-// errEmpty is in the error for the file of a shard that was killed before its first result.
-var errEmpty = errors.New("it holds no result")
+var (
+	errEmpty   = errors.New("it holds no result") // its shard was killed before the first
+	errForeign = errors.New("not a file that -part wrote")
+)
 
-// Read reads a part, up to any line that a kill has cut short.
+// Read reads a part, up to any line that a kill has cut short or a crash has damaged.
 func Read(path string) (*Part, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, textfile.PathError(path, err)
 	}
 	defer file.Close()
-	part, decoder := &Part{Path: path}, json.NewDecoder(bufio.NewReader(file))
+	text := bufio.NewReader(file)
+	first, _ := text.Peek(1)
+	isBlank := string(first) == "\x00" // as after the crash of a node
+	part, decoder := &Part{Path: path}, json.NewDecoder(text)
 	isCut := func(err error) bool { return err == io.EOF || err == io.ErrUnexpectedEOF }
 	switch err := decoder.Decode(&part.Head); {
-	case isCut(err):
+	case isCut(err) || isBlank:
 		return nil, textfile.PathError(path, errEmpty)
 	case part.Format > format:
 		return nil, textfile.Errorf(path, 1, "this part has format %d, and this concord reads format %d", part.Format, format)
 	case err != nil || part.Format != format || len(part.Command) == 0:
-		return nil, textfile.Errorf(path, 1, "not a file that -part wrote")
+		return nil, &textfile.Error{File: path, Line: 1, Err: errForeign}
 	}
 	for number, ended := 2, false; ; number++ {
 		var l line
@@ -127,7 +138,8 @@ func Read(path string) (*Part, error) {
 		case isCut(err):
 			return part, nil
 		case err != nil:
-			return nil, textfile.Errorf(path, number, "damaged: %w", err)
+			part.End = End{Error: textfile.Errorf(path, number, "damaged: %w", err).Error()}
+			return part, nil
 		case ended || (l.Entry == nil) == (l.End == nil):
 			return nil, textfile.Errorf(path, number, "damaged: a file holds one part, with nothing after its end")
 		case l.End != nil:

@@ -97,12 +97,20 @@ func TestReadNamesTheFault(t *testing.T) {
 	path, text := written(t)
 	for text, want := range map[string]string{
 		`{"concord_part":2,"shard":7}`: ":1: this part has format 2", `{"summary":{}}`: ":1: not a file that -part wrote",
-		string(text) + string(text): ":4: damaged", strings.Replace(string(text), `"key"`, "\x00", 1): ":2: damaged",
+		string(text) + string(text): ":4: damaged",
 	} {
 		os.WriteFile(path, []byte(text), 0o666)
 		if _, err := Read(path); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v, want %s", text, err, want)
 		}
+	}
+}
+
+func TestDamagedPartKeepsItsEarlierResults(t *testing.T) {
+	path, text := written(t)
+	os.WriteFile(path, []byte(strings.Replace(string(text), `"end"`, "\x00", 1)), 0o666)
+	if part, err := Read(path); err != nil || part.Finished || len(part.Entries) != 1 || !strings.Contains(part.Error, ":3: damaged") {
+		t.Errorf("read %+v, %v", part, err)
 	}
 }
 
