@@ -45,8 +45,8 @@ func bunkOf(core expr) expr { return core.Mul(k(bunkSize)).Plus(gem5Bunks) }
 // there are no signals. It starts a thread on each core once, and those with
 // no work sleep. It also runs on Linux itself.
 //
-// It writes ? to stream 2 and waits for one byte of input: the number of its last
-// core once it has mapped its memory, and then any byte before each module.
+// It writes ? to stream 2 and waits for a number of four bytes: that of its
+// cores once it has mapped its memory, and then the size of each module that follows.
 // A zero on stream 2 shows progress.
 type Gem5 struct{}
 
@@ -85,7 +85,7 @@ func (Gem5) Define(b *port.Builder, hooks *harness.Hooks) {
 func (g gem5) start(ask, serve asm.Label) {
 	const readWriteExecute = 7
 	g.Syscall(g.mmap, k(Gem5Address), k(Gem5Size), k(readWriteExecute), k(privateFixedAnonymous), k(-1), k(0))
-	cores := g.Var(g.Call(ask, k(0)).Plus(1))
+	cores := g.Var(g.Call(ask, k(0)))
 	g.Set(g.host.At(harness.StartHeap), k(gem5Heap))
 	g.Set(g.host.At(harness.StartHeapSize), k(Gem5HeapSize))
 	g.Set(g.host.At(gem5Cores), cores)
@@ -100,25 +100,22 @@ func (g gem5) start(ask, serve asm.Label) {
 	g.Call(g.hooks.Main, g.host)
 }
 
-// ask returns the next byte of input, whose end only means that more is to come.
+// ask returns the next number of the input, whose end only means that more is to come.
 // The wait is free, so it takes back the lines of as many bunks as its argument says.
 func (g gem5) ask() {
 	cores, letter := g.Arg(0), g.Var(g.Local(8))
 	g.Set(letter.At(0), k('?'))
 	g.Syscall(g.write, k(2), letter, k(1))
 	g.Count(cores, func(core expr) { g.Set(bunkOf(core).At(bunkFunction), k(0)) })
-	g.Loop(func(got asm.Label) { g.GotoIf(g.Syscall(g.read, k(0), letter, k(1)).Eq(k(1)), got) })
-	g.Return(letter.U8(0))
+	g.Loop(func(got asm.Label) { g.GotoIf(g.Syscall(g.read, k(0), letter, k(4)).Eq(k(4)), got) })
+	g.Return(letter.U32(0))
 }
 
 func (g gem5) receive(ask asm.Label) {
-	failed := g.Label()
-	g.Call(ask, g.host.At(gem5Cores))
-	// The input is a file that ends with the module, so one call reads it.
-	g.GotoIf(g.Syscall(g.read, k(0), k(gem5Module), k(Gem5ModuleSize)).Plus(-1).Negative(), failed)
+	// The input is a file, so one call reads all. gem5 takes its time over each byte that is asked for.
+	size := g.Var(g.Call(ask, g.host.At(gem5Cores)))
+	g.ReturnIf(g.Syscall(g.read, k(0), k(gem5Module), size).Ne(size), k(0))
 	g.Return(k(gem5Module))
-	g.Mark(failed)
-	g.Return(k(0))
 }
 
 // writeCached loads what it is about to write. gem5 reads that behind Ruby's

@@ -37,6 +37,10 @@ def reply(stream, **fields):
     print(json.dumps(fields), file=stream, flush=True)
 
 
+def number(n):
+    return n.to_bytes(4, "little")
+
+
 def objects(kind):
     return [o for o in Root.getInstance().descendants() if isinstance(o, kind)]
 
@@ -114,7 +118,7 @@ class Simulation:
         if start < int(memory.start) + alignment:
             raise SystemExit(f"the system needs at least {(size >> 20) + 2 * (alignment >> 20)} MiB of memory in one range")
         process.map(setup["address"], start, size, True)
-        self.start(bytes([self.threads - 1]))
+        self.start(number(self.threads))
 
     def start(self, data):
         if not self.proceed(data, setup["patience"]):
@@ -148,7 +152,8 @@ class Simulation:
 
     def run(self, request):
         start = m5.curTick()
-        finished = self.proceed(READY + base64.b64decode(request["module"]), request["patience"])
+        module = base64.b64decode(request["module"])
+        finished = self.proceed(number(len(module)) + module, request["patience"])
         before, self.counted = self.counted, self.count()
         coverage = {t.name: new - old for t, old, new in zip(self.transitions, before, self.counted) if new > old}
         return dict(hung=not finished, cycles=(m5.curTick() - start) // self.period, coverage=coverage)

@@ -93,7 +93,8 @@ func runNatively(executable *os.File, module []byte) []byte {
 	must(err)
 	defer input.Close()
 	must(os.Remove(input.Name()))
-	_, err = input.WriteAt(append([]byte{mockCores - 1, '?'}, module...), 0)
+	numbers, _ := binary.Append(nil, binary.LittleEndian, []uint32{mockCores, uint32(len(module))})
+	_, err = input.WriteAt(append(numbers, module...), 0)
 	must(err)
 
 	var output bytes.Buffer
