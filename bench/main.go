@@ -35,6 +35,7 @@ var comparisons = []comparison{
 	{"model/hard", []string{"taskset", "time"}, (*bench).modelHard},
 	{"model/judging", nil, (*bench).modelJudging},
 	{"sim", []string{"taskset"}, (*bench).simulator},
+	{"report", []string{"time"}, (*bench).report},
 	{"rtl/harness", []string{vexBench}, (*bench).rtlHarness},
 	{"rtl/time", []string{vexBench, "time"}, (*bench).rtlOwnTime},
 	{"gen/files", []string{"diy7"}, (*bench).genFiles},

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/urfave/cli/v3"
@@ -69,7 +70,7 @@ func (a *app) report(ctx context.Context, s *reportSettings, args []string) erro
 	} else if r.Unchecked() > 0 {
 		a.raise(Unchecked)
 	}
-	a.say("%s", r.Summary())
+	a.say("%s", strings.Join(append([]string{r.Summary()}, r.Reasons()...), "\n  "))
 	return errors.Join(a.writeReport(s.page, r.WriteHTML), a.writeReport(s.junit, r.WriteJUnit))
 }
 

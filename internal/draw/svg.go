@@ -3,8 +3,6 @@ package draw
 import (
 	"fmt"
 	"html"
-	"math"
-	"math/cmplx"
 	"unicode/utf8"
 )
 
@@ -13,9 +11,10 @@ const (
 	letterWidth = 7.3
 	boxHeight   = 38.0
 	rowHeight   = 92.0
-	columnGap   = 110.0
+	columnGap   = 130.0
 	margin      = 70.0
 	firstRow    = 84.0
+	tipLength   = 9
 )
 
 // A point has x as its real part, and y as its imaginary part.
@@ -68,7 +67,7 @@ func (c *canvas) graph(g *Graph) {
 		c.text(complex(x, top+48), `class="faint" fill="#555555"`, g.heading(g.Nodes[column[0]]))
 		for row, id := range column {
 			centres[id] = complex(x, top+firstRow+float64(row)*rowHeight)
-			c.width, c.height = max(c.width, x+boxWidth/2+margin), max(c.height, imag(centres[id])+rowHeight*2/3)
+			c.width, c.height = max(c.width, x+boxWidth/2+margin), max(c.height, imag(centres[id])+rowHeight*0.7)
 		}
 	}
 
@@ -77,48 +76,28 @@ func (c *canvas) graph(g *Graph) {
 		corner := centres[id] - half
 		c.printf(`<rect class="%s" x="%.1f" y="%.1f" width="%.1f" height="%.0f" rx="6" fill="#f6f6f6" stroke="#888888"/>`,
 			class("event", g.onBoldEdge(id)), real(corner), imag(corner), boxWidth, boxHeight)
+		if n.Detail == "" {
+			c.text(centres[id], `font-weight="bold"`, n.Label)
+			continue
+		}
 		c.text(centres[id]-8i, `font-weight="bold"`, n.Label)
 		c.text(centres[id]+8i, `class="faint" fill="#555555"`, n.Detail)
 	}
-	drawn := map[[2]int]int{}
-	for _, e := range g.Edges {
-		if e.From != e.To {
-			c.edge(e, centres[e.From], centres[e.To], half, drawn[[2]int{e.From, e.To}])
-			drawn[[2]int{e.From, e.To}]++
-		}
+	for _, r := range routes(g, centres, half) {
+		c.edge(r)
 	}
 }
 
-// edge draws an arrow between two boxes. It bends so as to pass other boxes,
-// and bends more for each earlier edge between the same two.
-func (c *canvas) edge(e Edge, from, to, half point, earlier int) {
-	along := to - from
-	bend := 22 + 36*float64(earlier)
-	switch far := cmplx.Abs(along) > 1.5*rowHeight; {
-	case real(along) == 0 && far:
-		bend += 2*real(half) + 10
-	case real(along) == 0 && imag(along) > 0:
-		bend = 90 * float64(earlier)
-	case real(along) == 0:
-		bend += 70
-	case math.Abs(real(along)) > 1.5*(2*real(half)+columnGap):
-		bend += 50
-	}
-	control := from + along/2 + unit(along)*complex(0, -bend)
-	start, end := border(from, control, half), border(to, control, half)
-	back := unit(control - end)
+func (c *canvas) edge(r route) {
 	width := 1.2
-	if e.Bold {
+	if r.Bold {
 		width = 3
 	}
-	base, wing := end+9*back, back*complex(0, 3+width/2)
-	c.printf(`<g class="%s">`, class("edge "+e.family(), e.Bold))
-	c.printf(`<path class="shaft" d="M%s Q%s %s" fill="none" stroke="%s" stroke-width="%g"/>`, xy(start), xy(control), xy(base), e.colour(), width)
-	c.printf(`<path class="tip" d="M%s L%s L%s Z" fill="%s"/>`, xy(end), xy(base+wing), xy(base-wing), e.colour())
-
-	// Before the middle, where edges that cross would meet.
-	const t = 0.38
-	c.text((1-t)*(1-t)*start+2*t*(1-t)*control+t*t*end, `fill="`+e.colour()+`" stroke="white" stroke-width="4" paint-order="stroke"`, e.Name)
+	base, wing := r.tip-tipLength*r.heading, r.heading*complex(0, 3+width/2)
+	c.printf(`<g class="%s">`, class("edge "+r.family(), r.Bold))
+	c.printf(`<path class="shaft" d="%s" fill="none" stroke="%s" stroke-width="%g"/>`, r.path, r.colour(), width)
+	c.printf(`<path class="tip" d="M%s L%s L%s Z" fill="%s"/>`, xy(r.tip), xy(base+wing), xy(base-wing), r.colour())
+	c.text(r.label, `fill="`+r.colour()+`" stroke="white" stroke-width="4" paint-order="stroke"`, r.Name)
 	c.printf("</g>")
 }
 
@@ -128,14 +107,6 @@ func class(name string, bold bool) string {
 		return name + " bold"
 	}
 	return name
-}
-
-func unit(p point) point { return p / complex(cmplx.Abs(p), 0) }
-
-// border returns where the line from the centre of a box to a point leaves it.
-func border(centre, towards, half point) point {
-	d := towards - centre
-	return centre + d*complex(min(real(half)/math.Abs(real(d)), imag(half)/math.Abs(imag(d))), 0)
 }
 
 func xy(p point) string { return fmt.Sprintf("%.1f,%.1f", real(p), imag(p)) }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"compress/gzip"
 	"runtime"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -58,14 +57,10 @@ func (p *packer) finish() []*pack {
 	return p.packs
 }
 
-var compressors = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
-
 // compress uses gzip, which browsers can undo by themselves.
 func compress(text []byte) []byte {
 	var packed bytes.Buffer
-	w := compressors.Get().(*gzip.Writer)
-	defer compressors.Put(w)
-	w.Reset(&packed)
+	w := gzip.NewWriter(&packed)
 	w.Write(text) // a buffer takes all
 	w.Close()
 	return packed.Bytes()

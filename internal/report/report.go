@@ -4,11 +4,7 @@
 // knows no command: package gather makes entries of what the commands print.
 package report
 
-import (
-	"fmt"
-	"slices"
-	"strings"
-)
+import "slices"
 
 // A Status says what is known of an entry. They go from the best to the worst.
 type Status uint8
@@ -23,6 +19,10 @@ const (
 	Failed   // a violation or a mismatch
 	statuses
 )
+
+func (s Status) String() string {
+	return [...]string{"", "passed", "skipped", "not judged", "with an error", "failed"}[s]
+}
 
 // A Kind says what an entry is of.
 type Kind uint8
@@ -99,28 +99,3 @@ func (r *Report) Add(e Entry) {
 
 // Len returns the number of entries.
 func (r *Report) Len() int { return len(r.entries) }
-
-// Failures returns the number of violations and mismatches.
-func (r *Report) Failures() int { return r.counts[Failed] }
-
-// Unchecked returns the number of entries that neither passed nor failed, but should have.
-func (r *Report) Unchecked() int { return r.counts[Skipped] + r.counts[Unjudged] + r.counts[Broken] }
-
-// Summary counts the entries in a line.
-func (r *Report) Summary() string {
-	text := fmt.Sprintf("%d failed, %d not checked, %d passed", r.Failures(), r.Unchecked(), r.counts[Passed])
-	var parts []string
-	for _, status := range []Status{Broken, Unjudged, Skipped} {
-		if n := r.counts[status]; n > 0 {
-			parts = append(parts, fmt.Sprint(n, " ", status))
-		}
-	}
-	if parts != nil {
-		text = strings.Replace(text, "checked", "checked ("+strings.Join(parts, ", ")+")", 1)
-	}
-	return text
-}
-
-func (s Status) String() string {
-	return [...]string{"", "passed", "skipped", "not judged", "with an error", "failed"}[s]
-}

@@ -150,7 +150,7 @@ type Transition struct {
 	State string `json:"state"`
 	Next  string `json:"next"`
 	From  int    `json:"from"`
-	Sent  uint64 `json:"sent,omitempty"`
+	Sent  uint64 `json:"sent"`
 }
 
 // Traces holds the last steps of two cores. They differ only in the last.

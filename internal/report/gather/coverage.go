@@ -2,13 +2,11 @@ package gather
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/concord-verify/concord/internal/hunt"
 	"github.com/concord-verify/concord/internal/report"
 	"github.com/concord-verify/concord/internal/target/sim"
-	"github.com/concord-verify/concord/internal/wording"
 )
 
 // A course is how the coverage of one hunt grew.
@@ -71,7 +69,7 @@ func coverageChart(title string, hunts ...course) report.Section {
 			series.Findings = append(series.Findings, at(s))
 		}
 		if chart.Series = append(chart.Series, series); len(own) > 1 {
-			section.Note = fmt.Sprintf("Of %s, each generator's with the median coverage is drawn.", wording.Counted(len(hunts), "hunt"))
+			section.Note = "Of each generator's hunts, that with the median coverage is drawn."
 		}
 	}
 	section.Body = chart

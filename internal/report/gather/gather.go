@@ -54,7 +54,7 @@ type gatherer struct {
 // is cut or unreadable becomes an entry, and the rest is still read.
 func (o Options) Read(ctx context.Context, r *report.Report, inputs *Inputs) (err error) {
 	g := &gatherer{Options: o, report: r, coverage: map[string]*deviceCoverage{}, known: map[string]bool{}}
-	if g.referee, err = newReferee(o, inputs.tests); err != nil {
+	if g.referee, err = newReferee(o, inputs); err != nil {
 		return err
 	}
 	for _, in := range inputs.results {

@@ -72,7 +72,7 @@ func (o *huntOutput) addSummary(s hunt.Summary) {
 }
 
 func huntVerdict(s hunt.Summary) (report.Status, string) {
-	done := fmt.Sprintf("%s in %s, with %s operations. It %s", wording.Counted(len(s.Findings), "finding"), wording.Counted(s.Tests, "test"), wording.Rounded(s.Operations),
+	done := fmt.Sprintf("%s in %s, with %s operations; it %s", wording.Counted(len(s.Findings), "finding"), wording.Counted(s.Tests, "test"), wording.Rounded(s.Operations),
 		cmp.Or(map[hunt.Stop]string{
 			hunt.Found: "stopped at the first", hunt.OutOfBudget: "used up its budget", hunt.Levelled: "stopped when coverage no longer grew", hunt.Interrupted: "was interrupted",
 		}[s.Stopped], "could not go on: "+s.Error))

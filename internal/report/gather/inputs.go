@@ -19,8 +19,9 @@ import (
 
 // Inputs holds the files of results, and the tests to judge them by.
 type Inputs struct {
-	results []input
-	tests   logs.Tests
+	results    []input
+	tests      logs.Tests
+	unreadable map[string]error // tests, by name
 
 	testFiles []string
 	seen      map[string]bool
@@ -37,7 +38,7 @@ func (in input) isFinding() bool { return filepath.Base(in.path) == finding.Reco
 // Find sorts the arguments of the command into results and tests, and looks
 // through folders for both. It is an error if there is no result.
 func Find(args []string) (*Inputs, error) {
-	in := &Inputs{tests: logs.Tests{}, seen: map[string]bool{}}
+	in := &Inputs{tests: logs.Tests{}, unreadable: map[string]error{}, seen: map[string]bool{}}
 	for _, arg := range args {
 		if info, err := os.Stat(arg); err == nil && info.IsDir() {
 			in.addFolder(arg)
@@ -51,19 +52,32 @@ func Find(args []string) (*Inputs, error) {
 		return nil, errors.New("there are only tests, and no results; `concord run -json` makes some")
 	}
 	// A finding's folder says more than a hunt's line about it, and the first to be read is kept.
-	rank := func(in input) int { return map[bool]int{false: 1}[in.isFinding()] }
-	slices.SortStableFunc(in.results, func(a, b input) int { return rank(a) - rank(b) })
-	// A test that cannot be read matters only to a result of its name, which then is not judged.
-	parse := func(path string) *litmus.Test {
-		test, _ := litmus.ParseFile(path)
-		return test
+	findings := slices.DeleteFunc(slices.Clone(in.results), func(in input) bool { return !in.isFinding() })
+	in.results = append(findings, slices.DeleteFunc(in.results, input.isFinding)...)
+	in.readTests()
+	return in, nil
+}
+
+// readTests parses them all. One that cannot be read matters only to a result of its name.
+func (in *Inputs) readTests() {
+	type parsed struct {
+		name string
+		test *litmus.Test
+		err  error
 	}
-	for test := range parallel.Map(slices.Values(in.testFiles), parse) {
-		if test != nil {
-			in.tests[test.Name] = append(in.tests[test.Name], test)
+	parse := func(path string) (p parsed) {
+		if p.test, p.err = litmus.ParseFile(path); p.err != nil {
+			p.name, _ = litmus.NameIn(path)
+		}
+		return p
+	}
+	for p := range parallel.Map(slices.Values(in.testFiles), parse) {
+		if p.err != nil {
+			in.unreadable[p.name] = p.err
+		} else {
+			in.tests[p.test.Name] = append(in.tests[p.test.Name], p.test)
 		}
 	}
-	return in, nil
 }
 
 // Paths returns those of all the files.

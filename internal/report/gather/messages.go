@@ -17,7 +17,7 @@ const mostTransitions = 300
 
 // messageChart lays out the transitions of a run. Cores holds where each thread ran, if that is known.
 func messageChart(title string, transitions []uarch.Transition, addresses map[string]uint64, cores []int) report.Section {
-	section := report.Section{Title: title, Note: "Time runs down, in cycles. An arrow leads from where a message was sent to the transition that it caused."}
+	section := report.Section{Title: title, Note: "Time runs down. An arrow is a message, and a dot is a transition."}
 	if len(transitions) > mostTransitions {
 		section.Note += fmt.Sprintf(" These are the last %d of %s.", mostTransitions, wording.Figure(len(transitions)))
 		transitions = transitions[len(transitions)-mostTransitions:]
@@ -34,15 +34,15 @@ func messageChart(title string, transitions []uarch.Transition, addresses map[st
 	}
 	for _, t := range transitions {
 		names := variables[t.Line]
-		if len(names) > 3 {
-			names = append(names[:2:2], "…")
+		if len(strings.Join(names, ",")) > 10 && len(names) > 1 {
+			names = []string{names[0], "…"}
 		}
 		chart.Transitions = append(chart.Transitions, report.Transition{
 			Cycle: t.Cycle, Lane: laneOf(t.Cache), Line: cmp.Or(strings.Join(names, ","), fmt.Sprintf("%#x", t.Line)),
 			Event: t.Event, State: t.State, Next: t.Next, From: laneOf(t.From), Sent: t.Sent,
 		})
 	}
-	section.Body = chart
+	section.Body, section.Folded = chart, len(transitions) > mostTransitions/3
 	return section
 }
 

@@ -19,7 +19,10 @@ const mostEvents = 24
 func proofPictures(a *finding.Account) (sections []report.Section) {
 	var visit func(p finding.Proof, supposing string)
 	visit = func(p finding.Proof, supposing string) {
-		if len(p.Cycle) > 0 && len(sections) < mostPictures {
+		if len(sections) == mostPictures {
+			return
+		}
+		if len(p.Cycle) > 0 {
 			note := "The bold edges make a cycle, so no order of the events explains the run."
 			if len(p.Cycle) == 1 {
 				note = ""

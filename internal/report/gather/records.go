@@ -20,6 +20,8 @@ import (
 // MaxRecord is the length in bytes of the longest line of JSON.
 const MaxRecord = 256 << 20
 
+var errNotWhole = errors.New("the line is not a whole record of JSON: the output is cut, or a record is spread over lines")
+
 // A record is a line of JSON.
 type record struct {
 	number int
@@ -68,13 +70,15 @@ func (g *gatherer) outputFor(r *record) output {
 
 func (g *gatherer) readRecords(ctx context.Context, text io.Reader) {
 	var open output
-	last := 0
+	last, endsBadly := 0, false
 	cut := func() {
 		if open != nil {
 			if study, ok := open.(*studyOutput); ok {
 				study.cut()
 			}
-			g.problem(textfile.Errorf(g.path, last, "the output is cut after this line: the command did not finish, so results may be missing"))
+			if !endsBadly { // or else that has been said
+				g.problem(textfile.Errorf(g.path, last, "the output is cut after this line: the command did not finish, so results may be missing"))
+			}
 		}
 	}
 	for r := range g.records(ctx, text) {
@@ -97,7 +101,7 @@ func (g *gatherer) readRecords(ctx context.Context, text io.Reader) {
 		if err != nil {
 			g.problem(&textfile.Error{File: g.path, Line: r.number, Err: err})
 		}
-		if taken {
+		if endsBadly = r.err == errNotWhole; taken {
 			last = r.number
 		}
 		if ended {
@@ -130,14 +134,19 @@ func (g *gatherer) records(ctx context.Context, text io.Reader) iter.Seq[*record
 }
 
 func (g *gatherer) look(ctx context.Context, r *record) {
-	if ran, err := decode[runlog.Record](r); err == nil && ran.Status == "ran" {
-		r.test = new(g.entryOf(ctx, &test{Record: ran}))
+	// The summary has the sum of the tests' coverage, which is slow to decode.
+	type ranRecord struct {
+		runlog.Record
+		Coverage struct{} `json:"coverage"`
+	}
+	if ran, err := decode[ranRecord](r); err == nil && ran.Status == "ran" {
+		r.test = new(g.entryOf(ctx, &test{Record: ran.Record}))
 	} else if json.Unmarshal(r.text, &r.keys) == nil {
 		if string(r.keys["status"]) == `"ran"` {
 			r.err = err
 		}
 	} else if r.text[0] == '{' {
-		r.err = errors.New("the line is not a whole record of JSON: it is cut or garbled, or has been spread over lines")
+		r.err = errNotWhole
 	} else {
 		r.err = fmt.Errorf("expected a record of JSON but found %.60q; save only standard output", r.text)
 	}

@@ -1,6 +1,7 @@
 package gather
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -15,12 +16,13 @@ import (
 type referee struct {
 	logs.Judge
 	// overrules is set if it also judges those that have one.
-	overrules bool
+	overrules  bool
+	unreadable map[string]error
 }
 
-func newReferee(o Options, tests logs.Tests) (*referee, error) {
+func newReferee(o Options, in *Inputs) (*referee, error) {
 	m, err := model.Load(o.Model.ForDevices())
-	return &referee{logs.Judge{Model: m, Tests: tests, Timeout: o.Timeout}, o.Model.Name != ""}, err
+	return &referee{logs.Judge{Model: m, Tests: in.tests, Timeout: o.Timeout}, o.Model.Name != "", in.unreadable}, err
 }
 
 // review gives a test a verdict if it needs one, and pictures if its log has only words.
@@ -96,7 +98,7 @@ func (r *referee) compare(ctx context.Context, t *test) (c logs.Comparison, err 
 	isSame := func(given *litmus.Test) bool { return given.Hash() == t.Hash }
 	if t.Source == "" || slices.ContainsFunc(tests, isSame) {
 		if tests == nil {
-			return c, errors.New("its test is not at hand; add the folder of the .litmus files to the command")
+			return c, cmp.Or(r.unreadable[t.Name], errors.New("its test is not at hand; add the folder of the .litmus files to the command"))
 		}
 		return r.Result(ctx, result, tests), nil
 	}

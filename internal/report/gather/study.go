@@ -49,7 +49,7 @@ func (o *studyOutput) cut() {
 func (o *studyOutput) entry(t study.Table) report.Entry {
 	e := report.Entry{
 		Kind: report.Campaign, Status: report.Passed, Name: "study of " + wording.Counted(len(t.Generators), "generator"), Device: "sim",
-		Message: fmt.Sprintf("%s on %s", strings.Join(t.Generators, ", "), wording.Counted(len(t.Bugs), "bug")),
+		Message: fmt.Sprintf("It compares %s on %s, and finds no fault in a correct design", strings.Join(t.Generators, ", "), wording.Counted(len(t.Bugs), "bug")),
 	}
 	if len(t.Generators) == 0 {
 		e.Status, e.Message = report.Broken, "no hunt ran"
@@ -143,7 +143,7 @@ func coverings(t study.Table) report.Section {
 	for _, c := range t.Coverage {
 		table.Rows = append(table.Rows, []string{c.Protocol, c.Generator, fmt.Sprint(c.Covered, " of ", c.Counters), fmt.Sprint(len(c.Missed))})
 	}
-	return report.Section{Title: "Transitions used", Body: table}
+	return report.Section{Title: "Transitions used", Body: table, Folded: true}
 }
 
 func killings(t study.Table) report.Section {

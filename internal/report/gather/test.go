@@ -18,9 +18,11 @@ import (
 
 // Limits of what is shown of one test.
 const (
-	mostBars     = 200
-	mostPictures = 3
-	mostSource   = 64 << 10
+	mostBars      = 200
+	mostStateText = 32 << 10
+	longState     = 300 // beyond which a histogram says little
+	mostPictures  = 3
+	mostSource    = 64 << 10
 )
 
 // A test is the result of a litmus test, from JSON or from a log.
@@ -169,19 +171,23 @@ func (t *test) bars() report.Section {
 	}
 
 	var bars report.Histogram
+	room := mostStateText
 	for _, s := range states[:min(len(states), mostBars)] {
+		if room -= len(s.State); room < 0 && bars != nil {
+			break
+		}
 		bar := report.Bar{State: s.State, Count: s.Count, Hit: s.Hit}
 		if s.Verdict != nil {
 			bar.Verdict = s.Verdict.String()
 		}
 		bars = append(bars, bar)
 	}
-	section := report.Section{Title: "Final states", Body: bars}
+	section := report.Section{Title: "Final states", Body: bars, Folded: len(bars) > 0 && len(bars[0].State) > longState}
 	if t.Model != "" {
 		section.Title += " against " + t.Model
 	}
-	if len(states) > mostBars {
-		section.Note = fmt.Sprintf("These are the first %d of %s.", mostBars, wording.Figure(len(states)))
+	if len(states) > len(bars) {
+		section.Note = fmt.Sprintf("These are the first %d of %s.", len(bars), wording.Figure(len(states)))
 	}
 	return section
 }

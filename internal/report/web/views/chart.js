@@ -18,9 +18,10 @@ function chartView({ x: xLabel, y: yLabel, ceiling, series }) {
       shape("text.faint", { x: left - 8, y: toY(y), "text-anchor": "end" }, brief(y)));
   }
   for (let power = low; power <= high; power++) {
-    const at = toX(10 ** power);
-    grid.push(shape("line.grid", { x1: at, x2: at, y1: top, y2: height - bottom }),
-      shape("text.faint", { x: at, y: height - bottom + 14, "text-anchor": "middle" }, brief(10 ** power)));
+    for (const x of (high - low < 3 ? [1, 2, 5] : [1]).map((n) => n * 10 ** power).filter((x) => Math.log10(x) <= high)) {
+      grid.push(shape("line.grid", { x1: toX(x), x2: toX(x), y1: top, y2: height - bottom }),
+        shape("text.faint", { x: toX(x), y: height - bottom + 14, "text-anchor": "middle" }, brief(x)));
+    }
   }
 
   function draw({ name, points, findings = [] }, i) {

@@ -16,18 +16,22 @@ function messagesView({ lanes, transitions }) {
   const width = changeX + letter * longest(transitions.map(change)) + 12;
   const height = y(transitions.length) - rowHeight / 2 + 6;
 
-  /** Returns the row of the transition that sent a message, or else a place between rows. */
+  /** Returns the row at which a message was sent. If its sender did several things in that cycle, or none that is shown, it lies between rows. */
   function sender(t, row) {
-    const exact = transitions.findLastIndex((s, i) => i < row && s.lane === t.from && s.line === t.line && s.cycle === (t.sent ?? 0) && s.next !== "stall");
-    return exact >= 0 ? exact : Math.min(row, transitions.findIndex((s) => s.cycle >= (t.sent ?? 0))) - 0.5;
+    const rows = [...transitions.keys()].filter((i) => {
+      const s = transitions[i];
+      return i < row && s.lane === t.from && s.line === t.line && s.cycle === t.sent && s.next !== "stall";
+    });
+    return rows.length > 0 ? (rows[0] + rows.at(-1)) / 2 : Math.min(row, transitions.findIndex((s) => s.cycle >= t.sent)) - 0.5;
   }
 
-  // A message that stalls comes again, but is sent only once.
-  const sent = new Set();
+  // A message that stalls comes again, perhaps as another event, but is sent only once.
+  const stalled = new Set();
   function arrow(t, row) {
-    const key = [t.from, t.lane, t.line, t.sent, t.event].join();
-    if (t.from < 0 || t.from === t.lane || sent.has(key)) return null;
-    if (t.next === "stall") sent.add(key);
+    const key = [t.from, t.lane, t.line, t.sent].join();
+    const isAgain = stalled.delete(key);
+    if (t.next === "stall") stalled.add(key);
+    if (t.from < 0 || t.from === t.lane || isAgain) return null;
     const [x1, y1] = [x(t.from), y(sender(t, row))];
     const [dx, dy] = [x(t.lane) - x1, y(row) - y1];
     const length = Math.hypot(dx, dy) - 5;
