@@ -55,6 +55,9 @@ func (w *huntWatcher) end(c *hunt.Campaign, err error) {
 		w.raise(Violation)
 		w.say("%s\n%s", unsaved.Finding.Text(), unsaved.Finding.Script.Program.Test)
 	}
+	if err == nil && c.Spent().Covered == 0 {
+		w.say("concord: no read was seen to race, so this hunt says little; do the threads run at the same time?")
+	}
 	if err == nil && c.Spent().Tests == w.resumed.Tests {
 		w.say("concord: that hunt had ended, so nothing new was run; give a larger budget, -keep-going or another -o")
 	}

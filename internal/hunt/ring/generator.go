@@ -45,7 +45,7 @@ func (g *Generator) Propose(random *rand.Rand, n int) []gen.Proposal {
 	}
 	proposals := make([]gen.Proposal, n)
 	for i := range proposals {
-		c := composer{random, styleOf(g.Tests), &g.features, script.ModelFor(g.setting.Arch) == trace.TSO}
+		c := composer{random, styleOf(g.Tests, g.setting.Slow), &g.features, script.ModelFor(g.setting.Arch) == trace.TSO}
 		plan := g.plan(c, rarity)
 		proposals[i] = g.unroll(c, plan)
 		proposals[i].Review = func(outcome gen.Outcome) gen.Lesson {
@@ -112,8 +112,12 @@ func (g *Generator) unroll(c composer, plan Plan) gen.Proposal {
 			test.Threads, total = append(test.Threads, ops), total+len(ops)
 		}
 	}
-	if g.setting.Slow {
-		return gen.Proposal{Test: test, Runs: c.style.runs + c.IntN(2+min(g.Tests/testsPerRun, mostAddedRuns))}
+	if !g.setting.Slow {
+		return gen.Proposal{Test: test, Runs: fastOperations / total}
 	}
-	return gen.Proposal{Test: test, Runs: fastOperations / total}
+	runs := c.style.runs + c.IntN(1+min(g.Tests/testsPerRun, mostAddedRuns))
+	if g.setting.Overhead > 0 {
+		runs++ // to pay for loading the test, and to see which reads race
+	}
+	return gen.Proposal{Test: test, Runs: runs}
 }

@@ -23,17 +23,24 @@ func (c composer) linked(first, second Step) Body {
 		if second.Dependency == racy.ByData && !second.Writes() {
 			second.Dependency = racy.ByAddress
 		}
-	case way == 1 && !c.isStrong:
+	case way <= 1 && !c.isStrong:
 		first, second = c.annotated(first), c.annotated(second)
 	default:
-		needed := pairOf(first, second)
-		fence := racy.Op{Kind: racy.Fence}
-		for fence.Orders&needed == 0 {
-			fence.Orders = gen.OneOf(c.Rand, c.features.Fences...)
-		}
-		return Body{first, {Op: fence}, second}
+		return Body{first, {Op: racy.Op{Kind: racy.Fence, Orders: c.fence(pairOf(first, second))}}, second}
 	}
 	return Body{first, second}
+}
+
+// fence returns one that orders a pair. A store before a load mostly gets the
+// full fence, as it does in programs.
+func (c composer) fence(pair trace.Orders) (orders trace.Orders) {
+	if pair == trace.WriteRead && c.chance(75) {
+		return trace.Full
+	}
+	for orders&pair == 0 {
+		orders = gen.OneOf(c.Rand, c.features.Fences...)
+	}
+	return orders
 }
 
 // pairOf returns the pair that a fence must order, to be of use between two accesses.
@@ -49,10 +56,10 @@ func pairOf(first, second Step) trace.Orders {
 	return trace.ReadWrite
 }
 
-// annotated makes an access acquire or release, in one of the ways that it can.
+// annotated makes an access acquire or release: mostly in the first way that it can, which is the usual one.
 func (c composer) annotated(step Step) Step {
 	if ways := c.features.Flags[step.Kind]; len(ways) > 0 {
-		step.Flags = gen.OneOf(c.Rand, ways...)
+		step.Flags = gen.OneOf(c.Rand, ways[0], gen.OneOf(c.Rand, ways...))
 	}
 	return step
 }

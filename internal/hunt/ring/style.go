@@ -51,42 +51,42 @@ var (
 	// scanning has many free loads in flight on lines that others write.
 	scanning = mixed.with(func(s *style) {
 		s.cycles, s.stacked, s.led, s.longestScan, s.scanWrites = 1100, 10, 30, 50, 15
-		s.motifs = [...]int{scan: 100, publish: 4, probe: 1, pair: 1, single: 1, burst: 0}
+		s.motifs = [motifs]int{scan: 100, publish: 4, probe: 1, pair: 1, single: 1}
 		s.places, s.same = [...]int{2, 1, 0}, 50
 	})
 	// probing has early loads on lines that change hands all the time.
 	probing = mixed.with(func(s *style) {
 		s.cycles, s.stacked, s.led, s.longestScan, s.scanWrites = 550, 10, 5, 24, 50
 		s.threads, s.lines = [...]int{2, 1, 4, 3}, [...]int{1, 12, 3, 2, 1}
-		s.motifs = [...]int{probe: 150, scan: 100, publish: 45, single: 25, pair: 6, bounce: 4, burst: 2}
+		s.motifs = [motifs]int{probe: 150, scan: 100, publish: 45, single: 25, pair: 6, bounce: 4, burst: 2}
 		s.misses, s.places, s.warmed = [...]int{2, 7, 6, 4, 1}, [...]int{15, 3, 1}, 75
 	})
 	// crowding overflows one set of the shared cache.
 	crowding = mixed.with(func(s *style) {
 		s.cycles, s.stacked, s.led, s.longestScan, s.scanWrites = 1300, 85, 5, 5, 80
 		s.threads, s.lines, s.parts = [...]int{3, 1, 6, 1}, [...]int{2, 12, 1, 1, 1}, [...]int{1, 1, 3, 10}
-		s.motifs = [...]int{probe: 85, publish: 40, crowd: 35, single: 25, bounce: 20, scan: 10, pair: 6, burst: 0}
+		s.motifs = [motifs]int{probe: 85, publish: 40, crowd: 35, single: 25, bounce: 35, scan: 10, pair: 6}
 		s.misses, s.places, s.warmed, s.spilled = [...]int{1, 6, 6, 5, 4}, [...]int{1, 1, 14}, 55, 5
 	})
 	// spilling makes the private caches give up lines of their own accord.
 	spilling = mixed.with(func(s *style) {
 		s.cycles, s.stacked, s.led, s.scanWrites = 1100, 10, 5, 15
 		s.lines, s.parts = [...]int{4, 10, 2, 2, 1}, [...]int{1, 5, 2, 10}
-		s.motifs = [...]int{probe: 130, bounce: 65, scan: 10, publish: 6, crowd: 6, single: 5, pair: 3, burst: 2}
+		s.motifs = [motifs]int{probe: 130, bounce: 65, scan: 10, publish: 6, crowd: 6, single: 5, pair: 3, burst: 2}
 		s.places, s.warmed, s.spilled = [...]int{10, 3, 1}, 10, 85
 	})
 	// ordering closes short cycles through fences, dependencies and atomics.
 	ordering = mixed.with(func(s *style) {
 		s.cycles, s.stacked, s.two, s.led = 1000, 0, 40, 15
 		s.threads, s.lines, s.parts = [...]int{6, 2, 1, 0}, [...]int{1, 12, 3, 1, 0}, [...]int{6, 3, 1, 0}
-		s.motifs = [...]int{pair: 10, single: 1, burst: 0}
+		s.motifs = [motifs]int{pair: 10, single: 1}
 	})
 	// counting has one thread store as fast as it can while the rest watch,
 	// until whatever counts its stores runs over.
 	counting = mixed.with(func(s *style) {
 		s.cycles, s.runs, s.bred, s.stacked, s.two, s.led, s.readsOnly = 2700, 3, 0, 0, 100, 100, true
 		s.threads, s.parts, s.burst, s.scanWrites = [...]int{0, 0, 0, 1}, [...]int{0, 0, 1, 2}, 200, 0
-		s.motifs = [...]int{burst: 8, publish: 5, probe: 1, scan: 1}
+		s.motifs = [motifs]int{burst: 8, publish: 5, probe: 1, scan: 1}
 		s.places, s.warmed, s.spilled = [...]int{1, 0, 0}, 20, 0
 	})
 )
@@ -94,14 +94,20 @@ var (
 // A hunt starts with its cheapest styles, and then repeats the rota.
 var (
 	opening = []*style{
-		scanning, crowding, scanning, probing, crowding, spilling, probing, ordering, crowding, spilling, probing, &mixed,
-		crowding, scanning, probing, spilling, crowding, ordering, probing, crowding, spilling, &mixed, crowding, probing,
+		scanning, crowding, crowding, scanning, crowding, probing, spilling, crowding, scanning, probing, spilling, ordering,
+		probing, crowding, spilling, probing, &mixed, probing, spilling, crowding, probing, scanning, spilling, ordering, probing,
 	}
 	rota = []*style{scanning, crowding, ordering, probing, &mixed, spilling, ordering, crowding, &mixed, counting}
 )
 
-// styleOf returns the style of a hunt's nth test.
-func styleOf(n int) *style {
+// styleOf returns the style of a hunt's nth test. A fast device gives every other test to ordering.
+func styleOf(n int, isSlow bool) *style {
+	if !isSlow {
+		if n%2 == 0 {
+			return ordering
+		}
+		n /= 2
+	}
 	if n < len(opening) {
 		return opening[n]
 	}
