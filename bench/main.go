@@ -29,6 +29,8 @@ var comparisons = []comparison{
 	{"run/start", []string{"time"}, (*bench).runStart},
 	{"run/suite", []string{"litmus7"}, (*bench).runSuite},
 	{"run/weak", []string{"litmus7", "make"}, (*bench).runWeak},
+	{"record/rate", nil, (*bench).recordRate},
+	{"record/share", []string{"gem5.opt"}, (*bench).recordShare},
 	{"model/suites", []string{"herd7", "diy7", "taskset"}, (*bench).modelSuites},
 	{"model/reference", []string{"herd7", "taskset"}, (*bench).modelReference},
 	{"model/large", []string{"herd7", "taskset"}, (*bench).modelLarge},

@@ -18,8 +18,6 @@ type Unit struct {
 	set    isa.Set
 	items  []item
 	labels Label
-	// operands has room for those of instructions to come.
-	operands []isa.Operand
 }
 
 type kind uint8
@@ -45,22 +43,7 @@ type item struct {
 func New(set isa.Set) *Unit { return &Unit{set: set, items: make([]item, 0, 1024)} }
 
 // Reset empties the unit, and keeps its memory.
-func (u *Unit) Reset() { u.items, u.labels, u.operands = u.items[:0], 0, u.operands[:0] }
-
-// keep returns a copy of some operands, which lasts until Reset.
-func (u *Unit) keep(args []isa.Operand) []isa.Operand {
-	if cap(u.operands)-len(u.operands) < len(args) {
-		u.operands = make([]isa.Operand, 0, 2*cap(u.operands)+256)
-	}
-	u.operands = append(u.operands, args...)
-	return slices.Clip(u.operands[len(u.operands)-len(args):])
-}
-
-// Copy returns an instruction whose operands can be changed, and last until Reset.
-func (u *Unit) Copy(in isa.Instr) isa.Instr {
-	in.Args = u.keep(in.Args)
-	return in
-}
+func (u *Unit) Reset() { u.items, u.labels = u.items[:0], 0 }
 
 // Label returns a label that is not yet marked.
 func (u *Unit) Label() Label {
@@ -83,7 +66,7 @@ func (u *Unit) Emit(mnemonic string, args ...isa.Operand) { u.EmitTo(0, mnemonic
 
 // EmitTo is Emit for an instruction whose target operand stands for a label.
 func (u *Unit) EmitTo(target Label, mnemonic string, args ...isa.Operand) {
-	u.Add(u.set.Table().Must(mnemonic, u.keep(args)...), target, 0)
+	u.Add(u.set.Table().Must(mnemonic, args...), target, 0)
 }
 
 // Add adds an instruction. Its target operand stands for the label, if there
@@ -144,8 +127,6 @@ type Error struct {
 	Line int
 	Text string
 	Err  error
-	// Jumps is set if it refers to a label.
-	Jumps bool
 }
 
 func (e *Error) Error() string { return fmt.Sprintf("%s has no encoding: %v", e.Text, e.Err) }
@@ -202,7 +183,7 @@ func (u *Unit) encode(code []byte, it *item, distance int) ([]byte, error) {
 	}
 	code, err := it.instr.Append(code)
 	if err != nil {
-		return nil, &Error{int(it.n), u.set.Format(it.instr, isa.Litmus), err, it.label != 0}
+		return nil, &Error{int(it.n), u.set.Format(it.instr, isa.Litmus), err}
 	}
 	return code, nil
 }

@@ -8,7 +8,11 @@
 // position-independent, so they can follow the runtime in one image or be
 // sent to it while it runs.
 //
-// The work is nested like this:
+// A served runtime also takes a [RecordingModule], which runs scripts and
+// reports every value of every run. A lean runtime is for slow devices: it
+// spends cycles and memory on nothing but the runs.
+//
+// The work on a litmus test is nested like this:
 //
 //	team   one thread for each of the test's; teams run side by side
 //	leg    some milliseconds with one placement of threads on cores

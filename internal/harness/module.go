@@ -117,7 +117,7 @@ func locate(program *litmus.Program, err error) error {
 	if ofStep, ok := errors.AsType[*litmus.Error](err); ok {
 		located.Line, located.Err = ofStep.Line, ofStep.Err
 	} else if unencodable, ok := errors.AsType[*asm.Error](err); ok {
-		if located.Line = unencodable.Line; located.Line == 0 && unencodable.Jumps { // the harness cannot jump that far
+		if located.Line = unencodable.Line; located.Line == 0 { // the harness cannot jump that far
 			located.Err = errors.New("the test needs more than the limit of 1 MiB of code")
 		}
 	}

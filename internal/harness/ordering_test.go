@@ -35,6 +35,15 @@ func stores(value int) phase { return func(t thread) { t.Set(t.variable.U32(0), 
 // arrives raises the flag for a batch, which has no fence before it.
 func arrives(t thread) { t.arrive(t.barrier) }
 
+// whileWaiting does something between the halves of a barrier, as a recording does.
+func whileWaiting(p phase) phase {
+	return func(t thread) {
+		t.enter(t.barrier)
+		p(t)
+		t.leave(t.barrier)
+	}
+}
+
 var hazards = []struct {
 	name   string
 	phases [2][]phase
@@ -44,6 +53,8 @@ var hazards = []struct {
 	{"a reset lands after a run's store", [2][]phase{{stores(1), idle}, {idle, stores(2)}}, "x=1"},
 	{"collection sees the next reset", [2][]phase{{loads, idle}, {idle, stores(1)}}, "r0=1"},
 	{"a reset is missed once its thread has gone on to a batch", [2][]phase{{stores(1), arrives}, {idle, loads}}, "r1=0"},
+	{"a run misses a reset made while waiting", [2][]phase{{whileWaiting(stores(1)), idle}, {whileWaiting(idle), loads}}, "r1=0"},
+	{"a final value is read early while waiting", [2][]phase{{stores(1), whileWaiting(idle)}, {idle, whileWaiting(loads)}}, "r1=0"},
 }
 
 // threadCode returns the code for some phases with barriers between them, its

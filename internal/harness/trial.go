@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"encoding/binary"
 	"fmt"
-	"sync"
+	"slices"
 
-	"github.com/concord-verify/concord/internal/asm"
 	"github.com/concord-verify/concord/internal/port"
 	"github.com/concord-verify/concord/internal/script"
 )
@@ -32,11 +31,15 @@ type part struct {
 // The skew, in cycles, of a scene that has none.
 const usualSkew, leanSkew = 200, 60
 
-// A scriptCompiler builds one script after another, in the same memory.
-type scriptCompiler struct {
-	*port.Builder
+// A ScriptCompiler builds one script after another, and gets faster as it goes.
+// It is not safe for concurrent use.
+type ScriptCompiler struct {
 	*Compiled
+	machine   *port.Machine
+	snippets  *snippets
+	text      []byte
 	options   *Options
+	span      uint32
 	variables []uint32 // the offset of each in the arena
 	regions   []uint32
 	shares    []share
@@ -44,32 +47,30 @@ type scriptCompiler struct {
 	writer    scriptWriter
 }
 
-var scriptCompilers sync.Pool
+// NewScriptCompiler returns a compiler for an arena of span bytes.
+func NewScriptCompiler(m *port.Machine, span uint32, options *Options) *ScriptCompiler {
+	return &ScriptCompiler{machine: m, snippets: newSnippets(m), span: span, options: options}
+}
 
-// CompileScript builds a script for an arena of span bytes. Any error is a [*litmus.Error].
-func CompileScript(s *script.Script, m *port.Machine, span uint32, options *Options) (*Compiled, error) {
-	c, _ := scriptCompilers.Get().(*scriptCompiler)
-	if c == nil || c.Machine != m {
-		c = &scriptCompiler{Builder: port.NewBuilder(m)}
-	}
-	defer scriptCompilers.Put(c)
-	c.Reset()
-	c.Compiled, c.options = &Compiled{Script: s, parts: make([]part, len(s.Program.Threads))}, options
-	if err := c.compile(span); err != nil {
+// Compile builds a script. Any error is a [*litmus.Error].
+func (c *ScriptCompiler) Compile(s *script.Script) (*Compiled, error) {
+	c.Compiled = &Compiled{Script: s, parts: make([]part, len(s.Program.Threads))}
+	if err := c.compile(); err != nil {
 		return nil, locate(s.Program, err)
 	}
 	return c.Compiled, nil
 }
 
-func (c *scriptCompiler) compile(span uint32) error {
+func (c *ScriptCompiler) compile() error {
 	if len(c.parts) == 0 || len(c.parts) > MaxCores {
 		return fmt.Errorf("a test that is recorded has 1 to %d threads", MaxCores)
 	}
-	if err := c.placeVariables(span); err != nil {
+	if err := c.placeVariables(); err != nil {
 		return err
 	}
 	c.shareCells()
 	for id := range c.parts {
+		c.parts[id].finals = slices.Clone(c.shares[id].finals)
 		c.finals = max(c.finals, len(c.parts[id].finals))
 		if c.options.Timed {
 			c.parts[id].stamps = 2
@@ -78,45 +79,38 @@ func (c *scriptCompiler) compile(span uint32) error {
 		}
 	}
 
-	// The header and the lists come first, and the header is filled in last.
-	head := make([]byte, (trialParts + partFields*field(len(c.parts))).Offset(), 512)
-	set := func(thread int, f field, value int) { putField(head, trialParts+partFields*field(thread)+f, value) }
+	c.text = append(c.text[:0], make([]byte, (trialParts+partFields*field(len(c.parts))).Offset())...)
+	set := func(thread int, f field, value int) { putField(c.text, trialParts+partFields*field(thread)+f, value) }
 	for id, s := range c.shares {
 		for i, list := range [...][]uint32{s.written, s.unwritten, s.lines} {
-			set(id, partWritten+field(i), len(head))
+			set(id, partWritten+field(i), len(c.text))
 			for _, offset := range list {
-				head = binary.LittleEndian.AppendUint32(head, offset)
+				c.text = binary.LittleEndian.AppendUint32(c.text, offset)
 			}
 		}
-		set(id, partEnd, len(head))
+		set(id, partEnd, len(c.text))
 	}
-	c.Data(string(head))
-	kernels := make([]asm.Label, len(c.parts))
-	for id := range kernels {
-		kernels[id] = c.Label()
-		if err := c.writer.write(c, id, kernels[id]); err != nil {
+	for id := range c.parts {
+		c.pad()
+		set(id, partKernel, len(c.text))
+		if err := c.writer.write(c, id); err != nil {
 			return err
 		}
-	}
-	c.Align(64)
-	code, err := c.Assemble()
-	if err != nil {
-		return err
-	}
-
-	c.code, head = code.Bytes, code.Bytes
-	for id, kernel := range kernels {
-		set(id, partKernel, code.Offset(kernel))
 		set(id, partStamps, c.parts[id].stamps)
 		set(id, partRow, 4*c.row(id))
 	}
+	c.pad()
+	c.code = slices.Clone(c.text)
 	for f, value := range [...]int{
 		trialEnd: len(c.code), trialShift: int(c.shift), trialWarmup: int(c.Scene.Warmup), trialSkew: c.skewTurns(), trialFinals: 4 * c.finals,
 	} {
-		putField(head, field(f), value)
+		putField(c.code, field(f), value)
 	}
 	return nil
 }
+
+// pad fills the rest of a cache line.
+func (c *ScriptCompiler) pad() { c.text = append(c.text, make([]byte, -len(c.text)&63)...) }
 
 func putField(record []byte, f field, value int) {
 	binary.LittleEndian.PutUint64(record[f.Offset():], uint64(value))
@@ -129,7 +123,7 @@ func (c *Compiled) row(thread int) int {
 
 // skewTurns returns the most turns for a delay, which adds up to a quarter.
 // A turn takes a cycle on a fast core, and about three on a simulated one.
-func (c *scriptCompiler) skewTurns() int {
+func (c *ScriptCompiler) skewTurns() int {
 	cycles := cmp.Or(c.Scene.Skew, usualSkew)
 	if c.options.Lean {
 		cycles = cmp.Or(c.Scene.Skew, leanSkew) / 3

@@ -15,8 +15,8 @@ const copies = 3
 const regionSize = 2048
 
 // placeVariables gives each variable its offset, and finds room for the copies.
-func (c *scriptCompiler) placeVariables(span uint32) error {
-	memory := c.Program.Memory
+func (c *ScriptCompiler) placeVariables() error {
+	memory, span := c.Program.Memory, c.span
 	c.variables, c.regions = c.variables[:0], c.regions[:0]
 	free := 0
 	if len(c.Addresses) < len(memory) {
@@ -64,7 +64,10 @@ func (c *scriptCompiler) placeVariables(span uint32) error {
 }
 
 // A share holds the lists of a thread's part.
-type share struct{ written, unwritten, lines []uint32 }
+type share struct {
+	written, unwritten, lines []uint32
+	finals                    []int32
+}
 
 // A use is what the threads do with a cell.
 type use struct {
@@ -77,7 +80,7 @@ type use struct {
 
 // shareCells gives each line to a thread that will reset it: if it is not
 // overburdened, the one that is most likely to hold it after a run.
-func (c *scriptCompiler) shareCells() {
+func (c *ScriptCompiler) shareCells() {
 	const cacheLine = 64
 	c.cells, c.uses = make([]uint32, len(c.Cells)), c.uses[:0]
 	for i, cell := range c.Cells {
@@ -106,7 +109,7 @@ func (c *scriptCompiler) shareCells() {
 	threads := len(c.parts)
 	c.shares = slices.Grow(c.shares[:0], threads)[:threads]
 	for id, s := range c.shares {
-		c.shares[id] = share{s.written[:0], s.unwritten[:0], s.lines[:0]}
+		c.shares[id] = share{s.written[:0], s.unwritten[:0], s.lines[:0], s.finals[:0]}
 	}
 	fair, next := (written+threads-1)/threads, 0
 	for rest := c.uses; len(rest) > 0; {
@@ -127,7 +130,7 @@ func (c *scriptCompiler) shareCells() {
 			if s := &c.shares[owner]; u.final < 0 {
 				s.unwritten = append(s.unwritten, u.offset)
 			} else {
-				s.written, c.parts[owner].finals = append(s.written, u.offset), append(c.parts[owner].finals, u.final)
+				s.written, s.finals = append(s.written, u.offset), append(s.finals, u.final)
 			}
 		}
 		for id := range c.shares {

@@ -11,21 +11,19 @@ import (
 	"github.com/concord-verify/concord/trace"
 )
 
-// logReach is how far a store can reach from its base on every machine.
-const logReach = 2040
-
 // A scriptWriter writes the function that runs one thread of a script once,
 // given the thread's block. It logs a value only when its register is about to
 // be written, so a short thread has nothing between its instructions.
 type scriptWriter struct {
-	*scriptCompiler
+	*ScriptCompiler
 	thread int
 	steps  litmus.Thread
 	// The thread's operations and slots that are still to come start at these.
 	op, slot int
 
-	log, base expr
-	offset    int // from log, of the next value
+	*frame
+	offset   int // from log, of the next value
+	operands []isa.Operand
 	// held lists the values that are not yet logged, oldest first.
 	held []heldValue
 	// exclusiveUntil is the step of the store-exclusive that is awaited.
@@ -38,39 +36,40 @@ type heldValue struct {
 	reg         port.Reg
 }
 
-func (w *scriptWriter) write(c *scriptCompiler, thread int, at asm.Label) (err error) {
+func (w *scriptWriter) write(c *ScriptCompiler, thread int) (err error) {
 	if thread == 0 {
 		w.op, w.slot = 0, 0
 	}
-	w.scriptCompiler, w.thread, w.steps, w.held, w.exclusiveUntil = c, thread, c.Program.Threads[thread], w.held[:0], -1
-	lent, unset, err := w.survey()
-	if err != nil {
+	w.ScriptCompiler, w.thread, w.steps, w.held, w.exclusiveUntil = c, thread, c.Program.Threads[thread], w.held[:0], -1
+	lent, unset := w.survey()
+	if w.frame, err = w.snippets.frame(lent); err != nil {
 		return err
 	}
-	spare, enough := w.Machine.Spare(lent)
-	if !enough || slices.Contains(lent, w.Machine.SP) {
-		return errors.New("a thread that is recorded must leave the stack pointer and three more registers alone")
+	if err := checkRegisters(w.machine, w.Program, thread, w.lent); err != nil {
+		return err
 	}
-	w.Func(at, "", func() {
-		w.Lend(lent, spare)
-		w.prologue(lent, unset)
-		err = w.body()
-		w.logUpTo(len(w.steps))
-	})
+	w.text = append(w.text, w.entry...)
+	w.prologue(unset)
+	err = w.body()
+	w.logUpTo(len(w.steps))
+	w.text = append(w.text, w.exit...)
 	return err
 }
 
-// survey returns the thread's registers, and the set of those that need no
-// first value because a load is the first to name them.
-func (w *scriptWriter) survey() (lent []port.Reg, unset uint64, err error) {
-	var named uint64
+func (w *scriptWriter) put(kind snippetKind, reg, other port.Reg, value int) {
+	w.text = append(w.text, w.snippets.code(snippet{int64(value), kind, reg, other})...)
+}
+
+// survey returns the thread's registers, and those that need no first value
+// because a load is the first to name them.
+func (w *scriptWriter) survey() (named, unset registerSet) {
 	slots := w.Slots[w.slot:]
 	for i := range w.steps {
 		in := &w.steps[i].Instr
 		if in.Form == nil {
 			continue
 		}
-		var once, twice uint64
+		var once, twice registerSet
 		name := func(r port.Reg) { once, twice = once|1<<r, twice|once&(1<<r) }
 		for r := range in.Regs() {
 			name(r.Num)
@@ -86,13 +85,9 @@ func (w *scriptWriter) survey() (lent []port.Reg, unset uint64, err error) {
 		}
 		named |= once
 	}
-	file := w.Program.Test.Arch.Set().Registers()
-	for r := range port.Reg(64) {
-		if named>>r&1 != 0 && r != file.Zero {
-			lent = append(lent, r)
-		}
-	}
-	return lent, unset, checkRegisters(w.Machine, w.Program, w.thread, lent)
+	count := len(w.Slots) - w.slot - len(slots)
+	w.parts[w.thread].slots = make([]int32, 0, count)
+	return named &^ (1 << w.Program.Test.Arch.Set().Registers().Zero), unset
 }
 
 // isAt reports whether an operation is made by a step of this thread.
@@ -100,24 +95,19 @@ func (w *scriptWriter) isAt(op, step int) bool {
 	return op < len(w.Steps) && w.Steps[op] == step && int(w.Trace.Ops[op].Thread) == w.thread
 }
 
-func (w *scriptWriter) prologue(lent []port.Reg, unset uint64) {
-	w.log = w.Arg(0)
-	w.base = w.Var(w.log.At(blockCopy))
-	w.Set(w.log, w.log.At(blockLog))
+func (w *scriptWriter) prologue(unset registerSet) {
 	w.offset = 4 * (w.finals + w.parts[w.thread].stamps)
-	given := w.Program.Registers[w.thread]
-	for _, reg := range lent {
-		if v := given[reg]; v.Kind == litmus.Address {
-			w.Set(port.Register(reg), w.base.Plus(w.offsetOf(v.Name)+int(v.Int)))
-		} else if unset>>reg&1 == 0 {
-			w.Set(port.Register(reg), k(v.Int))
+	for _, reg := range w.lent {
+		if unset>>reg&1 != 0 {
+			continue
+		}
+		if v := w.Program.Registers[w.thread][reg]; v.Kind == litmus.Address {
+			w.put(setSum, reg, w.base, int(w.variables[w.Program.Variable(v.Name)])+int(v.Int))
+		} else {
+			w.put(setConstant, reg, 0, int(v.Int))
 		}
 	}
-	w.ClearFlags(w.log)
-}
-
-func (w *scriptWriter) offsetOf(variable string) int {
-	return int(w.variables[w.Program.Variable(variable)])
+	w.put(clearFlags, w.log, 0, 0)
 }
 
 func (w *scriptWriter) body() error {
@@ -135,7 +125,7 @@ func (w *scriptWriter) body() error {
 		} else if err := w.setAside(i); err != nil {
 			return err
 		}
-		if err := w.add(step); err != nil {
+		if err := w.add(step, isOp); err != nil {
 			return err
 		}
 		if isOp && w.slot < len(w.Slots) && w.Slots[w.slot].Op == w.op {
@@ -150,23 +140,41 @@ func (w *scriptWriter) body() error {
 }
 
 // add adds an instruction of the test, which can branch only to the next.
-func (w *scriptWriter) add(step *litmus.Step) error {
-	in, err := adapt(w.Machine, step)
+func (w *scriptWriter) add(step *litmus.Step, isOp bool) error {
+	in, err := adapt(w.machine, step)
 	if err != nil {
 		return err
 	}
-	if address := in.Find(isa.Memory); address != nil && address.Name != "" {
-		in = w.Copy(in)
-		*in.Find(isa.Memory) = isa.At(w.base.Reg(), int64(w.offsetOf(address.Name))+address.Value)
+	start := len(w.text)
+	for i := range in.Args {
+		o := &in.Args[i]
+		if o.Kind != isa.Target && (o.Kind != isa.Memory || o.Name == "") {
+			continue
+		}
+		w.operands = append(w.operands[:0], in.Args...)
+		if in.Args = w.operands; o.Kind == isa.Memory {
+			in.Args[i] = isa.At(w.base, int64(w.variables[w.variable(o.Name, isOp)])+o.Value)
+		} else {
+			in.Args[i] = isa.Ahead(0)
+			trial, _ := in.Append(w.text)
+			in.Args[i].Value = int64(len(trial) - start)
+		}
+		break
 	}
-	if in.Find(isa.Target) == nil {
-		w.Add(in, 0, step.Line)
-		return nil
+	if w.text, err = in.Append(w.text); err != nil {
+		return &litmus.Error{Line: step.Line, Err: &asm.Error{Text: w.machine.Set.Format(in, isa.Litmus), Err: err}}
 	}
-	next := w.Label()
-	w.Add(w.Copy(in), next, step.Line)
-	w.Mark(next)
 	return nil
+}
+
+// variable finds one by its name, which is mostly that of the operation's cell.
+func (w *scriptWriter) variable(name string, isOp bool) int {
+	if isOp {
+		if v := w.Cells[w.Trace.Ops[w.op].Addr].Variable; w.Program.Memory[v].Name == name {
+			return v
+		}
+	}
+	return w.Program.Variable(name)
 }
 
 // pairOf returns the step of the store that pairs with a load-exclusive, or -1.
@@ -188,11 +196,11 @@ func (w *scriptWriter) setAside(step int) error {
 		if v.until != step {
 			continue
 		}
-		if slices.ContainsFunc(w.held, func(v heldValue) bool { return v.reg == w.base.Reg() }) {
+		if slices.ContainsFunc(w.held, func(v heldValue) bool { return v.reg == w.base }) {
 			return errors.New("only one loaded value may be overwritten between a load-exclusive and its store")
 		}
-		w.Set(w.base, port.Register(v.reg))
-		w.held[i].reg = w.base.Reg()
+		w.put(setSum, w.base, v.reg, 0)
+		w.held[i].reg = w.base
 	}
 	return nil
 }
@@ -205,11 +213,10 @@ func (w *scriptWriter) logUpTo(step int) {
 			kept = append(kept, v)
 			continue
 		}
-		if w.offset > logReach {
-			w.Inc(w.log, k(w.offset))
-			w.offset = 0
+		for ; w.offset >= immediateLimit; w.offset -= immediateLimit - 4 {
+			w.put(setSum, w.log, w.log, immediateLimit-4)
 		}
-		w.Set(w.log.U32(w.offset), port.Register(v.reg))
+		w.put(storeWord, v.reg, w.log, w.offset)
 		w.offset, part.slots = w.offset+4, append(part.slots, int32(v.slot))
 	}
 	w.held = kept

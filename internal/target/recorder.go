@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 
 	"github.com/concord-verify/concord/internal/harness"
@@ -20,6 +21,10 @@ import (
 // trials. It spreads the cost of starting one, and still fits a cache.
 const moduleBytes = 4 << 20
 
+// About what a run costs in cycles beside its test, and more for each core,
+// if its trial has only a few.
+const runOverhead, coreOverhead = 500, 125
+
 // A recorder is the script.Device of a platform.
 type recorder struct {
 	*compiled
@@ -27,6 +32,8 @@ type recorder struct {
 	machine *port.Machine
 	traits  platform.Traits
 	seeds   *rand.Rand
+	// compilers holds one for each core, while it is not in use.
+	compilers chan *harness.ScriptCompiler
 }
 
 func (c *compiled) Recorder(arch litmus.Arch) (script.Device, error) {
@@ -34,7 +41,17 @@ func (c *compiled) Recorder(arch litmus.Arch) (script.Device, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &recorder{c, arch, machine, c.Traits(), rand.New(rand.NewPCG(uint64(c.config.Seed), 0))}, nil
+	r := &recorder{
+		compiled: c, arch: arch, machine: machine, traits: c.Traits(),
+		seeds: rand.New(rand.NewPCG(uint64(c.config.Seed), 0)), compilers: make(chan *harness.ScriptCompiler, runtime.GOMAXPROCS(0)),
+	}
+	if r.traits.Slow && r.traits.Overhead == 0 {
+		r.traits.Overhead = runOverhead + coreOverhead*r.traits.Cores
+	}
+	for range cap(r.compilers) {
+		r.compilers <- nil // made when it is first needed
+	}
+	return r, nil
 }
 
 func (r *recorder) Traits() script.Traits { return r.traits.Traits }
@@ -50,12 +67,6 @@ type parcel struct {
 	log, code int
 }
 
-// A ledger gathers the recordings of one call of Record.
-type ledger struct {
-	trials     []script.Trial
-	recordings []*script.Recording
-}
-
 func (r *recorder) Record(ctx context.Context, trials []script.Trial) ([]*script.Recording, error) {
 	l := &ledger{trials: trials, recordings: make([]*script.Recording, len(trials))}
 	parcels, unfit := r.pack(l)
@@ -66,36 +77,6 @@ func (r *recorder) Record(ctx context.Context, trials []script.Trial) ([]*script
 		}
 	}
 	return l.recordings, err
-}
-
-func (l *ledger) isFinished(i int) bool {
-	r := l.recordings[i]
-	return r != nil && (r.Runs >= l.trials[i].Runs || r.Fault != nil)
-}
-
-// add adds some runs to the recording of a trial.
-func (l *ledger) add(i int, more *script.Recording) {
-	r := l.recordings[i]
-	if r == nil {
-		l.recordings[i] = more
-		return
-	} else if r.Fault != nil {
-		return
-	}
-	for _, end := range more.Ends {
-		r.Ends = append(r.Ends, r.Cycles+end)
-	}
-	r.Coverage = append(r.Coverage, make([]uint64, max(len(more.Coverage)-len(r.Coverage), 0))...)
-	for counter, count := range more.Coverage {
-		r.Coverage[counter] += count
-	}
-	if r.Replaced != nil && (more.Replaced != nil || more.Runs == 0) {
-		r.Replaced = append(r.Replaced, more.Replaced...)
-	} else {
-		r.Replaced = nil
-	}
-	r.Runs, r.Values, r.Fault = r.Runs+more.Runs, append(r.Values, more.Values...), more.Fault
-	r.Cycles, r.Busy = r.Cycles+more.Cycles, r.Busy+more.Busy
 }
 
 // pack compiles the trials on all cores, up to the first that cannot run, and
@@ -135,12 +116,17 @@ func (r *recorder) compile(trials []script.Trial) (codes []*harness.Compiled, er
 		err   error
 	}
 	work := func(trials []script.Trial) (out result) {
+		compiler := <-r.compilers
+		if compiler == nil {
+			compiler = harness.NewScriptCompiler(r.machine, r.traits.Span, &r.options)
+		}
+		defer func() { r.compilers <- compiler }()
 		for _, t := range trials {
 			test := t.Program.Test
 			if harness.MachineFor(test.Arch) != harness.MachineFor(r.arch) {
 				return result{out.codes, &litmus.Error{File: test.File, Err: fmt.Errorf("this recorder is for %s, not %s", r.arch, test.Arch)}}
 			}
-			code, err := harness.CompileScript(t.Script, r.machine, r.traits.Span, &r.options)
+			code, err := compiler.Compile(t.Script)
 			if err != nil {
 				return result{out.codes, err}
 			}

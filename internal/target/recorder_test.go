@@ -66,7 +66,7 @@ func scriptOf(t testing.TB, test *racy.Test) *script.Script {
 	return s
 }
 
-func parseScript(t *testing.T, text string) *script.Script {
+func parseProgram(t *testing.T, text string) *litmus.Program {
 	test, err := litmus.Parse("t.litmus", []byte(text))
 	if err != nil {
 		t.Fatal(err)
@@ -75,7 +75,11 @@ func parseScript(t *testing.T, text string) *script.Script {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s, err := script.Of(program)
+	return program
+}
+
+func parseScript(t *testing.T, text string) *script.Script {
+	s, err := script.Of(parseProgram(t, text))
 	if err != nil {
 		t.Fatal(err)
 	}

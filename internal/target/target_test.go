@@ -156,6 +156,9 @@ locations [x; y; t; 2:r15]`
 		config.Avail = rapid.SampledFrom([]int{harness.NoAvail, 3, 7}).Draw(rt, "avail")
 		r := newRig(t, port.X86_64, config)
 		defer r.Close()
+		if rapid.Bool().Draw(rt, "lean") {
+			r.config.Lean, r.options.Lean = true, true
+		}
 		hints := &r.options.Hints
 		for _, hint := range []struct {
 			set   func(string) error
@@ -181,6 +184,24 @@ locations [x; y; t; 2:r15]`
 			rt.Fatalf("got %v, want one state %d times", counts, want)
 		}
 	})
+}
+
+func TestLeanHarness(t *testing.T) {
+	for _, c := range storeBuffering {
+		t.Run(c.machine.Name, func(t *testing.T) {
+			open := func(config harness.Config) *rig {
+				return &rig{onPlatform(alter(t, c.machine, slow), Options{Config: config, Sized: true}).(*compiled), c.machine}
+			}
+			if _, result := open(runs(3001)).histogram(t, example(t, c.fenced)); result.Marked != 0 || result.Unmarked != 3001 {
+				t.Errorf("the fenced test gave %+v", result)
+			}
+			config := runs(1_000_000)
+			config.Until = 500
+			if _, result := open(config).histogram(t, fmt.Sprint(archOf(c.machine), " T\n{}\nP0 | P1;\n | ;\nexists x=0")); result.Marked < 500 || result.Marked > 700 {
+				t.Errorf("it stopped after %d hits", result.Marked)
+			}
+		})
+	}
 }
 
 func TestTeamsShareTheRuns(t *testing.T) {
