@@ -144,7 +144,9 @@ func (s *shrinking) shrink(ctx context.Context, path string) error {
 		found, err = folder.Load(ctx, folder.Found)
 	}
 	if found != nil && err == nil {
-		folder, err = finding.Create(finding.FreePath(s.output, path), setup, found)
+		if folder, err = finding.Create(finding.FreePath(s.output, path), setup, found); err != nil && !s.json {
+			s.stdout.WriteString(found.Text())
+		}
 	}
 	if err == nil {
 		err = shrink.Folder(ctx, device, folder)

@@ -130,11 +130,31 @@ func (d *draft) addresses() (addresses []uint32) {
 	return slices.Compact(addresses)
 }
 
+// knownAddresses returns those in use, and a few lines to spare.
+func (d *draft) knownAddresses() []uint32 {
+	const spare = 8
+	addresses := d.addresses()
+	for line := uint32(1); line <= spare; line++ {
+		addresses = append(addresses, line*lineSize)
+	}
+	slices.Sort(addresses)
+	return addresses
+}
+
 // relocate gives each access a new address.
 func (d *draft) relocate(move func(uint32) uint32) {
 	for _, p := range d.find(step.HasAddress) {
 		d.at(p).Address = move(d.at(p).Address)
 	}
+}
+
+func (d *draft) rename(from, to uint32) {
+	d.relocate(func(address uint32) uint32 {
+		if address == from {
+			return to
+		}
+		return address
+	})
 }
 
 // plainer returns the operations that are one degree simpler than one.

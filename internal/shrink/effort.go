@@ -14,8 +14,10 @@ type effort struct {
 	floor         float64
 }
 
+// The paces of a simulator that is as quick as the built-in one, and of one that declares none.
+const quickPace, usualPace = 1_000_000, 10_000
+
 func effortFor(traits script.Traits) effort {
-	const quickPace, usualPace = 1_000_000, 10_000
 	switch {
 	case !traits.Slow: // runs are cheap, and rates come and go with the host's load
 		return effort{brood: 24, trial: 30_000, restart: 100_000, patience: 10_000_000, budget: 100_000_000, confirmations: convincing, floor: 2e-4}

@@ -51,6 +51,7 @@ type lab struct {
 	effort
 	ctx      context.Context
 	device   script.Device
+	span     uint32 // is above every address
 	checker  *script.Checker
 	first    *finding.Finding
 	random   *rand.Rand
@@ -61,8 +62,11 @@ type lab struct {
 	err      error // that has ended the work
 }
 
-// candidate returns the one for a draft, or nil if that is no valid test.
+// candidate returns the one for a draft, or nil if that is no test for the device.
 func (l *lab) candidate(d *draft) *candidate {
+	if len(d.find(func(s step) bool { return s.HasAddress() && s.Address >= l.span })) > 0 {
+		return nil
+	}
 	test := *l.first.Test
 	test.Threads, test.Scene = d.finish()
 	key := keyOf(&test)

@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -35,7 +36,7 @@ var ErrNoFailure = errors.New("it does not fail")
 type shrinker struct {
 	lab
 	root  *candidate
-	known []uint32 // its addresses
+	known []uint32 // as an editor has them
 }
 
 // Shrink returns a small test that fails as a finding's does: with a violation,
@@ -43,13 +44,12 @@ type shrinker struct {
 // After an error it returns the best so far, which may be the finding itself.
 func Shrink(ctx context.Context, device script.Device, checker *script.Checker, f *finding.Finding) (*finding.Finding, error) {
 	traits, first := device.Traits(), draftOf(f)
-	s := &shrinker{known: first.addresses(), lab: lab{
-		effort: effortFor(traits), ctx: ctx, device: device, checker: checker, first: f,
+	s := &shrinker{known: first.knownAddresses(), lab: lab{
+		effort: effortFor(traits), ctx: ctx, device: device, span: traits.Span, checker: checker, first: f,
 		random: rand.New(rand.NewPCG(1, 2)), tried: map[string]*candidate{},
 	}}
 	if s.root = s.candidate(first); s.root == nil {
-		_, err := f.Test.Program()
-		return f, err
+		return f, fmt.Errorf("unsupported: its addresses must be below %#x on this target", traits.Span)
 	}
 	s.root.finding, s.root.draft = f, first
 	s.record([]*candidate{s.root}, []script.Trial{{Script: f.Script, Runs: min(f.Runs, s.budget/4/s.root.cost+1)}})

@@ -2,7 +2,6 @@ package shrink
 
 import (
 	"math/rand/v2"
-	"slices"
 
 	"github.com/concord-verify/concord/internal/finding"
 	"github.com/concord-verify/concord/internal/racy"
@@ -13,7 +12,7 @@ import (
 type editor struct {
 	*draft
 	random *rand.Rand
-	// known holds the addresses of the first test. Changes bring in no other line.
+	// known holds, in order, the addresses whose lines a change may bring in.
 	known []uint32
 }
 
@@ -33,6 +32,7 @@ var changes = [...]change{
 	{(*editor).dropOne, 0, 8},
 	{(*editor).simplify, 1, 4},
 	{(*editor).mergeVariables, 0, 3},
+	{(*editor).moveVariable, 0, 3},
 	{(*editor).moveLine, 0, 2},
 	{(*editor).moveStep, 0, 3},
 	{(*editor).joinThreads, 0, 2},
@@ -189,16 +189,18 @@ func (e *editor) simplify() {
 	}
 }
 
-func (e *editor) mergeVariables() {
-	if addresses := e.addresses(); len(addresses) > 1 {
-		from, to := oneOf(e, e.hotAddress(), oneOf(e, addresses...)), oneOf(e, e.hotAddress(), oneOf(e, addresses...))
-		e.relocate(func(address uint32) uint32 {
-			if address == from {
-				return to
-			}
-			return address
-		})
-	}
+// someAddress favours those that the failure involves.
+func (e *editor) someAddress() uint32 {
+	address, _ := pick(e, e.addresses())
+	return oneOf(e, address, e.hotAddress())
+}
+
+func (e *editor) mergeVariables() { e.rename(e.someAddress(), e.someAddress()) }
+
+// moveVariable gives one a line of its own, or puts it beside another.
+func (e *editor) moveVariable() {
+	to, _ := pick(e, e.rivals(0))
+	e.rename(e.someAddress(), oneOf(e, to, to, e.someAddress()^4))
 }
 
 // moveLine takes a line to the set of another, so that one access can do the work of two.
@@ -243,75 +245,4 @@ func (e *editor) changeScene() {
 	default:
 		e.scene = script.Scene{}
 	}
-}
-
-// anywhere returns a place for a new step, in a thread that has some.
-func (e *editor) anywhere() finding.Place {
-	p, ok := pick(e, e.find(isAny))
-	if ok {
-		p.Index = oneOf(e, 0, p.Index, p.Index+1)
-	}
-	return p
-}
-
-// hotAddress returns one that the failure involves, or else any.
-func (e *editor) hotAddress() uint32 {
-	if address, ok := pick(e, e.hot); ok {
-		return address
-	}
-	address, _ := pick(e, e.addresses())
-	return address
-}
-
-// rivals returns the known lines that the draft does not use, those first
-// that are most likely to share a set with an address.
-func (e *editor) rivals(address uint32) []uint32 {
-	used := e.addresses()
-	var lines []uint32
-	for _, known := range e.known {
-		line := lineOf(known)
-		if i, _ := slices.BinarySearch(used, line); i == len(used) || lineOf(used[i]) != line {
-			lines = append(lines, line)
-		}
-	}
-	lines = slices.Compact(lines)
-	e.random.Shuffle(len(lines), func(i, j int) { lines[i], lines[j] = lines[j], lines[i] })
-	enough := oneOf(e, setBits+1, 20)
-	slices.SortStableFunc(lines, func(a, b uint32) int { return min(kinship(b, address), enough) - min(kinship(a, address), enough) })
-	return lines
-}
-
-// loads returns loads of up to n of some lines.
-func loads(lines []uint32, n int, dependency racy.Dependency) (steps []step) {
-	for _, line := range lines[:min(n, len(lines))] {
-		steps = append(steps, step{Op: racy.Op{Kind: racy.Load, Address: line, Dependency: dependency}})
-	}
-	return steps
-}
-
-// delayLoad makes a blamed load wait for a chain of misses, so that later ones can pass it.
-func (e *editor) delayLoad() {
-	places := e.find(func(s step) bool { return s.blamed && s.Kind == racy.Load })
-	if p, ok := pick(e, places[:min(len(places), oneOf(e, 1, len(places)))]); ok {
-		near := e.at(p).Address
-		if e.chance(0.5) {
-			near, _ = pick(e, e.known)
-		}
-		e.at(p).Dependency = racy.ByAddress
-		e.insert(p, loads(e.rivals(near), 1+e.random.IntN(5), racy.ByAddress)...)
-	}
-}
-
-// evict adds loads that push a hot line out of a cache.
-func (e *editor) evict() {
-	e.insert(e.anywhere(), loads(e.rivals(e.hotAddress()), oneOf(e, 1, 4, 4, 5, 8), racy.Free)...)
-}
-
-// touch adds an access that changes the state of a hot line.
-func (e *editor) touch() {
-	op := racy.Op{Kind: oneOf(e, racy.Load, racy.Store, racy.Store, racy.Flush), Address: e.hotAddress()}
-	if op.Kind == racy.Store {
-		op.Address ^= 4
-	}
-	e.insert(e.anywhere(), step{Op: op})
 }
