@@ -1,8 +1,6 @@
 package racy
 
 import (
-	"slices"
-
 	"github.com/concord-verify/concord/litmus"
 	"github.com/concord-verify/concord/trace"
 )
@@ -50,9 +48,6 @@ func FeaturesOf(arch litmus.Arch, baseline bool) Features {
 	}
 	return f
 }
-
-// Has reports whether the instruction set has a kind of operation.
-func (f Features) Has(kind Kind) bool { return slices.Contains(f.Kinds, kind) }
 
 // A fenceList holds the fences of an instruction set, the weaker first.
 type fenceList []struct {

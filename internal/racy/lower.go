@@ -109,7 +109,8 @@ type writer struct {
 	// Two spare registers: for the value of a store, and for an address.
 	data, index uint8
 	last        uint8 // holds what was last read, or is isa.NoReg
-	// isZero is set if that was never written, so an address can add it as it is.
+	// isZero is set if that was never written and a load comes next, whose address
+	// can then add it as it is. A store would stray if a device got the value wrong.
 	isZero bool
 }
 
@@ -191,7 +192,7 @@ func (w *writer) allocate(id int, ops []Op) (steps int, err error) {
 	if w.named {
 		w.findBases(ops, namedBases)
 	} else if !w.findBases(ops, MaxRegions) {
-		return 0, fmt.Errorf("P%d uses more than %d blocks of %d bytes", id, MaxRegions, RegionSize)
+		return 0, fmt.Errorf("thread %d uses more than %d blocks of %d bytes", id, MaxRegions, RegionSize)
 	}
 	results := 0
 	for _, op := range ops {
@@ -222,6 +223,7 @@ func (w *writer) thread(id int, ops []Op) error {
 		return err
 	}
 	w.code, w.turn, w.last = make(litmus.Thread, 0, steps), 0, isa.NoReg
+	readsZero := false
 	for i, op := range ops {
 		w.left = len(ops) - i
 		switch {
@@ -235,8 +237,9 @@ func (w *writer) thread(id int, ops []Op) error {
 			if w.last == isa.NoReg || op.Kind == Flush || op.Dependency == ByData && !op.Writes() {
 				op.Dependency = Free
 			}
+			w.isZero = readsZero && op.Kind == Load
 			if w.access(w, op); op.Reads() {
-				w.isZero = !w.isWritten(op.Address)
+				readsZero = !w.isWritten(op.Address)
 			}
 		}
 	}

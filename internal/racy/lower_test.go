@@ -207,12 +207,12 @@ func TestRefusesWhatItCannotLower(t *testing.T) {
 		scattered = append(scattered, Op{Address: i * RegionSize})
 	}
 	for want, test := range map[string]Test{
-		"are for X86_64":    {Arch: litmus.X86, Threads: [][]Op{{}}},
-		"1 to 256 threads":  {Arch: litmus.RISCV},
-		"at most 8192":      {Arch: litmus.RISCV, Threads: [][]Op{make([]Op, MaxOps+1)}},
-		"0x2 is not a mult": {Arch: litmus.X86_64, Threads: [][]Op{{{Address: 2}}}},
-		"0x1000000 is not":  {Arch: litmus.X86_64, Threads: [][]Op{{{Address: MaxAddress}}}},
-		"P1 uses more than": {Arch: litmus.AArch64, Threads: [][]Op{{}, scattered}},
+		"are for X86_64":     {Arch: litmus.X86, Threads: [][]Op{{}}},
+		"1 to 256 threads":   {Arch: litmus.RISCV},
+		"at most 8192":       {Arch: litmus.RISCV, Threads: [][]Op{make([]Op, MaxOps+1)}},
+		"0x2 is not a mult":  {Arch: litmus.X86_64, Threads: [][]Op{{{Address: 2}}}},
+		"0x1000000 is not":   {Arch: litmus.X86_64, Threads: [][]Op{{{Address: MaxAddress}}}},
+		"thread 1 uses more": {Arch: litmus.AArch64, Threads: [][]Op{{}, scattered}},
 	} {
 		if _, err := test.Program(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -30,7 +30,7 @@ func (f *x86Forms) access(w *writer, op Op) {
 	variable := w.place(op.Address).variable
 	at := isa.Operand{Kind: isa.Memory, Name: w.memory[variable].Name}
 	data, index := isa.R(w.data, 4), isa.R(w.index, 4)
-	if op.Dependency == ByAddress && op.Kind <= Store && w.isZero {
+	if op.Dependency == ByAddress && w.isZero {
 		index = isa.R(w.last, 4)
 	} else if op.Dependency == ByAddress || op.Dependency == ByData {
 		// A processor knows that a register xored with itself is 0, and would not wait.

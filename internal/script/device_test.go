@@ -131,7 +131,7 @@ func (d device) run(s *Script) (seen, replaced []uint32) {
 var archs = []litmus.Arch{litmus.X86_64, litmus.AArch64, litmus.RISCV}
 
 // shapes holds the threads, operations and variables of the tests that are timed.
-var shapes = [][3]int{{2, 20, 4}, {2, 200, 8}, {2, 1000, 64}, {4, 200, 16}, {8, 1000, 64}, {8, 1000, 512}}
+var shapes = [][3]int{{2, 20, 4}, {2, 200, 8}, {2, 1000, 64}, {4, 200, 16}, {8, 1000, 4}, {8, 1000, 64}, {8, 1000, 512}}
 
 func perOperation(b *testing.B, ops int) {
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*ops), "ns/access")

@@ -75,7 +75,7 @@ func SceneOf(t *litmus.Test) (s Scene, err error) {
 		err = &litmus.Error{File: t.File, Err: fmt.Errorf("in %s=, expected %s, found %+.48q", key, wanted, found)}
 	}
 	number := func(key, text string, most uint64) uint64 {
-		n, bad := strconv.ParseUint(strings.TrimSpace(text), 0, 64)
+		n, bad := strconv.ParseUint(strings.TrimSpace(text), 10, 64)
 		if bad != nil || n > most {
 			fail(key, fmt.Sprint("a number from 0 to ", most), text)
 		}
