@@ -47,7 +47,13 @@ func (r *runtime) await(b barrier) {
 			turns := r.Var(b.patience)
 			r.Loop(func(arrived asm.Label) {
 				r.GotoIf(flag.At(flagEpoch).Sub(epoch).Negative().Not(), arrived)
-				r.IfElse(turns.NonZero(), func() { r.Inc(turns, k(-1)) }, func() { r.Call(r.hooks.Yield) })
+				r.IfElse(turns.NonZero(), func() { r.Inc(turns, k(-1)) }, func() {
+					if r.hooks.Refetch != 0 {
+						r.Call(r.hooks.Refetch, flag)
+						r.Set(turns, b.patience)
+					}
+					r.Call(r.hooks.Yield)
+				})
 			})
 		})
 	})

@@ -45,6 +45,11 @@ type Hooks struct {
 	// 0 after the last. A module starts with its size.
 	Next asm.Label
 
+	// Refetch(address) drops this core's copy of a word that it has long been
+	// polling. So a cache that misses an invalidation fails a test, and does not
+	// just stop the harness. It is 0 unless the host sets it.
+	Refetch asm.Label
+
 	// Arena() returns the memory in which tests fix their addresses. It need
 	// not be zeroed, and is aligned as well as the host can. X86 tests need it
 	// below 2 GiB. Only a served runtime has it.
@@ -58,6 +63,9 @@ type Hooks struct {
 	// most 512 bytes. Only a standalone runtime has it.
 	Describe asm.Label
 }
+
+// RefetchTurns is how often a word is polled between two calls of Refetch.
+const RefetchTurns = 509
 
 // Signalled is what Isolate adds to a signal.
 const Signalled = 256

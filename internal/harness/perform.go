@@ -47,7 +47,11 @@ func (r *runtime) setPatience(threads expr) {
 	root := r.Self
 	r.Set(root.At(rootCoresUsed), root.At(rootCores))
 	r.AtMost(root.At(rootCoresUsed), root.At(rootWorkers))
-	r.Set(root.At(rootPatience), k(1<<23))
+	patience := 1 << 23
+	if r.hooks.Refetch != 0 {
+		patience = RefetchTurns
+	}
+	r.Set(root.At(rootPatience), k(patience))
 	r.If(root.At(rootCores).Lt(threads), func() {
 		r.Set(root.At(rootCrowded), k(1))
 		r.Set(root.At(rootPatience), k(0))
