@@ -37,6 +37,7 @@ var comparisons = []comparison{
 	{"model/hard", []string{"taskset", "time"}, (*bench).modelHard},
 	{"model/judging", nil, (*bench).modelJudging},
 	{"sim", []string{"taskset"}, (*bench).simulator},
+	{"gem5/cycles", []string{"gem5.opt", "litmus7", "make"}, (*bench).gem5Cycles},
 	{"report", []string{"time"}, (*bench).report},
 	{"rtl/harness", []string{vexBench}, (*bench).rtlHarness},
 	{"rtl/time", []string{vexBench, "time"}, (*bench).rtlOwnTime},

@@ -3,6 +3,7 @@ package target
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 )
 
@@ -35,6 +36,9 @@ func Open(name string, options Options) (Target, error) {
 		}
 		if s := options.Sim; family != "sim" && (len(s.Parameters) > 0 || s.Executions || s.Messages) {
 			return nil, errors.New("the simulator's flags need a simulator, as in -target sim:mesi")
+		}
+		if family != "gem5" && !reflect.ValueOf(options.Gem5).IsZero() || family != "ssh" && !reflect.ValueOf(options.SSH).IsZero() {
+			return nil, errors.New("the flags of gem5 need -target gem5, and those of ssh -target ssh:HOST")
 		}
 		if err := checkBoard(family, options); err != nil {
 			return nil, err

@@ -69,12 +69,12 @@ def apply(setting):
     try:
         holders = Root.getInstance().get_simobj(path) if path else objects(SimObject)
         holders = [holder for holder in holders if name in holder._params]
-        if not holders:
-            raise LookupError("nothing has that parameter")
         for holder in holders:
             setattr(holder, name, value.strip("'\""))
     except Exception as error:
         raise SystemExit(f"-gem5-set {setting}: {type(error).__name__}: {error}")
+    if not holders:
+        raise SystemExit(f"-gem5-set {setting}: nothing has that parameter")
 
 
 def instantiate(*arguments, original=m5.instantiate):

@@ -40,7 +40,11 @@ func openMock(t *testing.T, timeout time.Duration) target.Target {
 
 // store runs a test that stores a number.
 func store(t *testing.T, device target.Target, number int) (*target.Result, error) {
-	test, err := litmus.Parse("test", fmt.Appendf(nil, "X86_64 store\n{}\nP0 | P1;\nmovl $%d,(x) | movl $1,(y);\nexists (y=1)\n", number))
+	return run(t, device, fmt.Sprintf("X86_64 store\n{}\nP0 | P1;\nmovl $%d,(x) | movl $1,(y);\nexists (y=1)\n", number))
+}
+
+func run(t *testing.T, device target.Target, text string) (*target.Result, error) {
+	test, err := litmus.Parse("test", []byte(text))
 	check(t, err)
 	program, err := test.Resolve()
 	check(t, err)
