@@ -23,7 +23,7 @@ type Child struct {
 }
 
 // Start runs a command, and closes our copies of its ExtraFiles. The child and
-// all that it starts die when the context ends, and on Linux when we do, even
+// all that it starts die when the context ends, and when we do, even
 // by SIGKILL. A terminal's Ctrl-C does not reach them.
 func Start(ctx context.Context, cmd *exec.Cmd) (*Child, error) {
 	c := &Child{cmd: cmd, done: make(chan struct{})}

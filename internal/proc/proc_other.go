@@ -9,12 +9,7 @@ import (
 	"time"
 )
 
-// Elsewhere nothing would end a child after our own sudden death.
-var errNotLinux = errors.New("concord starts other cores only on Linux; start this one yourself, and use gdb:ADDRESS or log:PATH")
-
-func start(*exec.Cmd) (func(), error) { return nil, errNotLinux }
-
-func kill(*os.Process) {}
+var errNotLinux = errors.New("concord can drive this program only on Linux; for diff, start it yourself and use gdb:ADDRESS or log:PATH")
 
 // SocketPair works only on Linux.
 func SocketPair() (ours, theirs *os.File, err error) { return nil, nil, errNotLinux }
