@@ -112,7 +112,7 @@ func (c *Campaign) Run(ctx context.Context) (Summary, error) {
 }
 
 // savePeriod is about the most work that a kill can lose.
-const savePeriod = time.Second
+const savePeriod = 2 * time.Second
 
 func (c *Campaign) hunt(ctx context.Context) error {
 	pace := pacer{size: 1}

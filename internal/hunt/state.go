@@ -2,11 +2,12 @@ package hunt
 
 import (
 	"bytes"
+	"compress/gzip"
 	"encoding/gob"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"hash/crc32"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -33,9 +34,8 @@ type state struct {
 	// Counters names the counts of the progress.
 	Counters []string `json:"counters"`
 	Sighted  []sight  `json:"findings"`
-	// Learnt holds the generator's exported fields, as a gob.
-	Learnt   []byte `json:"learnt"`
-	Checksum uint32 `json:"checksum"` // its CRC-32
+	// Learnt holds the generator's exported fields, as a gob in gzip.
+	Learnt []byte `json:"learnt"`
 }
 
 // A sight is a finding by its cause before shrinking.
@@ -45,6 +45,8 @@ type sight struct {
 	Count  int    `json:"count"`
 	After  Spent  `json:"after"`
 }
+
+var errDamaged = errors.New("it is damaged, or is not the state of a hunt; without it, the hunt starts again and keeps its findings")
 
 // readState returns nil if the folder holds no campaign.
 func readState(dir string) (*state, error) {
@@ -59,8 +61,8 @@ func readState(dir string) (*state, error) {
 	switch err = json.Unmarshal(data, s); {
 	case s.Format > Format:
 		err = fmt.Errorf("it has format %d, and this concord reads format %d", s.Format, Format)
-	case err != nil || s.Format != Format || s.Checksum != crc32.ChecksumIEEE(s.Learnt):
-		err = errors.New("it is damaged, or is not the state of a hunt; without it, the hunt starts again and keeps its findings")
+	case err != nil || s.Format != Format:
+		err = errDamaged
 	default:
 		return s, nil
 	}
@@ -80,23 +82,35 @@ func (c *Campaign) restore(s *state) error {
 	if s.Settings.String() != c.Settings.String() {
 		return fmt.Errorf("%s holds another hunt: resume it with %s, or give another folder to -o", c.Dir, s.Settings)
 	}
-	if len(s.Learnt) > 0 {
-		if err := gob.NewDecoder(bytes.NewReader(s.Learnt)).Decode(c.search.generator); err != nil {
-			return &textfile.Error{File: filepath.Join(c.Dir, StateFile), Err: fmt.Errorf("it is damaged: %w", err)}
-		}
+	if err := c.recall(s.Learnt); err != nil {
+		return &textfile.Error{File: filepath.Join(c.Dir, StateFile), Err: errDamaged}
 	}
 	c.search.Progress, c.search.names, c.sighted = s.Progress, s.Counters, s.Sighted
 	return nil
 }
 
+// recall gives the generator what it had learnt, once gzip's checksum has vouched for that.
+func (c *Campaign) recall(learnt []byte) error {
+	reader, err := gzip.NewReader(bytes.NewReader(learnt))
+	if err != nil {
+		return err
+	}
+	if learnt, err = io.ReadAll(reader); err != nil || len(learnt) == 0 {
+		return err
+	}
+	return gob.NewDecoder(bytes.NewReader(learnt)).Decode(c.search.generator)
+}
+
 func (c *Campaign) save() error {
 	var learnt bytes.Buffer
-	if c.Generator != "random" { // which has no field to export
-		if err := gob.NewEncoder(&learnt).Encode(c.search.generator); err != nil {
-			return err
-		}
+	writer, err := gzip.NewWriterLevel(&learnt, gzip.BestSpeed)
+	if err == nil && c.Generator != "random" { // which learns nothing
+		err = gob.NewEncoder(writer).Encode(c.search.generator)
 	}
-	return c.write(StateFile, state{Format, c.Settings, c.search.Progress, c.search.names, c.sighted, learnt.Bytes(), crc32.ChecksumIEEE(learnt.Bytes())})
+	if err = errors.Join(err, writer.Close()); err != nil {
+		return err
+	}
+	return c.write(StateFile, state{Format, c.Settings, c.search.Progress, c.search.names, c.sighted, learnt.Bytes()})
 }
 
 // write replaces a file of the campaign with a value as JSON, whole or not at all.

@@ -30,11 +30,8 @@ func nondeterminism(outcome gen.Outcome) (ndt float64, fit []uint32) {
 }
 
 // The cut-off doubles when fitness has been low for so many tests in a row.
-var (
-	firstCutoff uint64 = 8
-	lowFitness         = 0.01
-	patience           = 20
-)
+// These did best of four settings, which differed by less than chance.
+const firstCutoff, lowFitness, patience = 2, 0.05, 5
 
 // Coverage is the adaptive fitness: a transition counts only while it is rare.
 type Coverage struct {

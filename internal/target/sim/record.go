@@ -11,6 +11,7 @@ import (
 	"github.com/concord-verify/concord/internal/script"
 	"github.com/concord-verify/concord/internal/uarch"
 	"github.com/concord-verify/concord/internal/uarch/protocol"
+	"github.com/concord-verify/concord/litmus"
 	"github.com/concord-verify/concord/trace"
 )
 
@@ -76,6 +77,8 @@ func (d *Device) record(ctx context.Context, trial script.Trial, observe func(ua
 	}
 	if failure, ok := errors.AsType[*uarch.Failure](err); ok {
 		r.Fault = &script.Fault{Kind: string(failure.Kind), Cause: fmt.Sprintf("on line %#x: %s", failure.Line, failure.Cause)}
+	} else if _, strays := errors.AsType[*litmus.Error](err); strays { // which no script can do by itself
+		r.Fault = &script.Fault{Kind: "stray-address", Cause: "an address depends on a load, and that load returned a value that nobody stored"}
 	} else if err != nil {
 		return nil, err
 	}
