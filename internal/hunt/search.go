@@ -103,7 +103,7 @@ func (s *Search) runsExtensions(ctx context.Context) bool {
 // ExactRound returns the size of the next round on an exact device. Rounds
 // start small, so that a generator learns early, and grow to fill many cores.
 func (s *Search) ExactRound() int {
-	return int(min(2+s.Proposed/8, max(1, uint64(s.setting.Pace)/16_000)))
+	return int(min(2+s.Proposed/8, max(8, uint64(s.setting.Pace)/16_000)))
 }
 
 func (s *Search) propose(n int) (attempts []*Attempt, trials []script.Trial, _ error) {

@@ -94,6 +94,8 @@ const (
 	skew = 40
 	// A run takes at least so many times the harness's cycles for it.
 	overheads = 4
+	// Some more runs then pay for loading the test, and show which reads race.
+	harnessedRuns = 3
 	// Where cycles are the cost, a hunt adds a run to its tests each time
 	// that it has made so many, up to the most.
 	testsPerRun, mostAddedRuns = 100, 4
@@ -117,7 +119,7 @@ func (g *Generator) unroll(c composer, plan Plan) gen.Proposal {
 	}
 	runs := c.style.runs + c.IntN(1+min(g.Tests/testsPerRun, mostAddedRuns))
 	if g.setting.Overhead > 0 {
-		runs++ // to pay for loading the test, and to see which reads race
+		runs += harnessedRuns
 	}
 	return gen.Proposal{Test: test, Runs: runs}
 }
