@@ -60,6 +60,9 @@ func setupFlags(setup *finding.Setup, o *target.Options) (list []cli.Flag) {
 		for i, option := range group.options {
 			name := "-" + strings.Fields(option.names)[0]
 			group.options[i].set = func(text string) error {
+				if path, err := filepath.Abs(text); option.arg == "FILE" && err == nil {
+					text = path
+				}
 				if option.arg == "" {
 					setup.Flags = append(setup.Flags, strings.TrimSuffix(name+"="+text, "=true"))
 				} else if name != "-target" {

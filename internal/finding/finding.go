@@ -173,12 +173,10 @@ func (f *Finding) Addresses() (addresses []uint32) {
 		}
 	}
 	if f.Fault != nil {
-		for _, word := range strings.FieldsFunc(f.Fault.Cause, isSeparator) {
-			named, err := strconv.ParseUint(word, 0, 32)
-			for _, address := range cells {
-				if err == nil && strings.HasPrefix(word, "0x") && lineOf(address) == lineOf(uint32(named)) {
-					addresses = append(addresses, address)
-				}
+		lines := namedLines(f.Fault.Cause)
+		for _, op := range slices.Concat(f.Test.Threads...) {
+			if op.HasAddress() && slices.Contains(lines, lineOf(op.Address)) {
+				addresses = append(addresses, op.Address)
 			}
 		}
 	}
@@ -187,3 +185,13 @@ func (f *Finding) Addresses() (addresses []uint32) {
 }
 
 func lineOf(address uint32) uint64 { return uint64(address) &^ (uarch.LineSize - 1) }
+
+// namedLines returns those of the hexadecimal numbers in a text.
+func namedLines(text string) (lines []uint64) {
+	for _, word := range strings.FieldsFunc(text, isSeparator) {
+		if address, err := strconv.ParseUint(word, 0, 32); err == nil && strings.HasPrefix(word, "0x") {
+			lines = append(lines, lineOf(uint32(address)))
+		}
+	}
+	return lines
+}

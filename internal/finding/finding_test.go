@@ -164,13 +164,13 @@ func TestAReplayWorksFromAnyFolder(t *testing.T) {
 	if err := os.WriteFile("se.py", nil, 0o644); err != nil {
 		t.Fatal(err)
 	}
-	folder, err := Create("it's here", Setup{Target: "gem5:./se.py", Flags: []string{"-script", "se.py", "-cores", "2"}, Model: "SC"}, passing(t))
+	folder, err := Create("it's here", Setup{Target: "exec:python3 ./se.py se.py", Flags: []string{"-script", "./se.py", "-cores", "2"}, Model: "SC"}, passing(t))
 	if err != nil {
 		t.Fatal(err)
 	}
 	words, err := shell.Split(folder.Found.Replay)
 	script := filepath.Join(home, "se.py")
-	want := []string{"run", "-target", "gem5:" + script, "-script", script, "-cores", "2", "-model", "sc", filepath.Join(home, "it's here", "found.litmus")}
+	want := []string{"run", "-target", "exec:python3 " + shell.Quote(script) + " se.py", "-script", script, "-cores", "2", "-model", "sc", filepath.Join(home, "it's here", "found.litmus")}
 	if err != nil || !filepath.IsAbs(words[0]) || !slices.Equal(words[1:], want) {
 		t.Errorf("got %s, %v", folder.Found.Replay, err)
 	}

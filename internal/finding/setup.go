@@ -21,32 +21,44 @@ func (s Setup) command(a *Account) string {
 	if arch, _ := litmus.ParseArch(a.Arch); !strings.EqualFold(s.Model, script.ModelFor(arch).String()) {
 		words = append(words, "-model", s.Model)
 	}
-	for i, word := range words {
-		words[i] = shell.Quote(word)
-	}
-	return strings.Join(words, " ")
+	return quoted(words)
 }
 
 // portable returns the setup with absolute paths, so that it works from any folder.
 func (s Setup) portable() Setup {
-	// A target's program with no slash is looked for on PATH.
-	if kind, rest, _ := strings.Cut(s.Target, ":"); strings.Contains(rest, "/") {
-		s.Target = kind + ":" + absolute(rest)
+	if kind, rest, ok := strings.Cut(s.Target, ":"); ok {
+		s.Target = kind + ":" + absoluteIn(rest)
 	}
-	s.Flags, s.Model = slices.Clone(s.Flags), strings.ToLower(s.Model)
-	for i, word := range s.Flags {
-		s.Flags[i] = absolute(word)
-	}
+	s.Flags, s.Model = absolutes(s.Flags), strings.ToLower(s.Model)
 	return s
 }
 
-// absolute returns the whole path of a word that names a file, and any other word as it is.
-func absolute(word string) string {
-	info, err := os.Stat(word)
-	if path, bad := filepath.Abs(word); err == nil && bad == nil && !info.IsDir() {
-		return path
+// absoluteIn is absolutes for the name of a program, or for a command.
+func absoluteIn(text string) string {
+	words, err := shell.Split(text)
+	if whole := absolutes([]string{text})[0]; whole != text || err != nil || slices.Equal(words, absolutes(words)) {
+		return whole
 	}
-	return word
+	return quoted(absolutes(words))
+}
+
+// absolutes gives its whole path to each word that has a slash and names a file.
+func absolutes(words []string) []string {
+	words = slices.Clone(words)
+	for i, word := range words {
+		_, missing := os.Stat(word)
+		if path, err := filepath.Abs(word); err == nil && missing == nil && strings.Contains(word, "/") {
+			words[i] = path
+		}
+	}
+	return words
+}
+
+func quoted(words []string) string {
+	for i, word := range words {
+		words[i] = shell.Quote(word)
+	}
+	return strings.Join(words, " ")
 }
 
 // With returns the setup after what another gives. A target of another kind takes none of its flags.
