@@ -1,11 +1,9 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os/exec"
-	"strings"
 	"time"
 
 	"github.com/concord-verify/concord/internal/rv"
@@ -17,9 +15,8 @@ func (b *bench) fuzzRate(args ...string) (compared uint64, rate float64, err err
 	if err != nil {
 		return 0, 0, err
 	}
-	lines := strings.Split(strings.TrimSpace(m.output), "\n")
 	var last struct{ Compared uint64 }
-	err = json.Unmarshal([]byte(lines[len(lines)-1]), &last)
+	err = lastLine(m.output, &last)
 	return last.Compared, float64(last.Compared) / m.wall.Seconds() / 1e6, err
 }
 
