@@ -6,8 +6,8 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
+	"io"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -178,16 +178,10 @@ func (f *Farm) resume() error {
 }
 
 func (f *Farm) write(name, text string) error {
-	draft, err := outfile.NewDraft(f.path(name))
-	if err != nil {
+	return outfile.Write(f.path(name), func(w io.Writer) error {
+		_, err := io.WriteString(w, text)
 		return err
-	}
-	defer draft.Discard()
-	_, err = draft.WriteString(text)
-	if err = errors.Join(err, draft.Sync()); err != nil {
-		return err
-	}
-	return draft.Commit(0o644)
+	})
 }
 
 // Finish marks the farm as over, so that the same command begins a new one.
