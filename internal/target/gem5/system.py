@@ -55,7 +55,9 @@ def new_l2(tile, tile_bits, ruby):
         version=tile,
         ruby_system=ruby,
         L2cache=RubyCache(size="128KiB", assoc=4, start_index_bit=LINE_BITS + tile_bits),
+        # Each is 13 more than its default, which keeps the races between them.
         l2_response_latency=15,
+        to_l1_latency=14,
         transitions_per_cycle=4,
     )
     plug(l2, ruby.network, "DirRequestFromL2Cache L1RequestFromL2Cache responseFromL2Cache", "unblockToL2Cache L1RequestToL2Cache responseToL2Cache")
