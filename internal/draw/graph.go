@@ -60,6 +60,19 @@ func (g *Graph) columns() (columns [][]int) {
 	return slices.DeleteFunc(columns, func(column []int) bool { return column == nil })
 }
 
+// drops returns the row at which each column starts. A short one moves down
+// until its bold events are level with those of the longest.
+func (g *Graph) drops(columns [][]int) []int {
+	drops := make([]int, len(columns))
+	for i, column := range columns {
+		longest := slices.MaxFunc(columns, func(a, b []int) int { return len(a) - len(b) })
+		if own := slices.IndexFunc(column, g.onBoldEdge); own >= 0 {
+			drops[i] = max(0, min(slices.IndexFunc(longest, g.onBoldEdge)-own, len(longest)-len(column)))
+		}
+	}
+	return drops
+}
+
 func (g *Graph) heading(n Node) string {
 	if heading, ok := g.Headings[n.Thread]; ok {
 		return heading

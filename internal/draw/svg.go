@@ -62,11 +62,13 @@ func (c *canvas) graph(g *Graph) {
 	c.width, c.height = max(c.width, textWidth(g.Title)+32), top+firstRow
 
 	centres := make([]point, len(g.Nodes))
-	for i, column := range g.columns() {
+	columns := g.columns()
+	drops := g.drops(columns)
+	for i, column := range columns {
 		x := margin + boxWidth/2 + float64(i)*(boxWidth+columnGap)
 		c.text(complex(x, top+48), `class="faint" fill="#555555"`, g.heading(g.Nodes[column[0]]))
 		for row, id := range column {
-			centres[id] = complex(x, top+firstRow+float64(row)*rowHeight)
+			centres[id] = complex(x, top+firstRow+float64(drops[i]+row)*rowHeight)
 			c.width, c.height = max(c.width, x+boxWidth/2+margin), max(c.height, imag(centres[id])+rowHeight*0.7)
 		}
 	}

@@ -2,7 +2,9 @@ package gather
 
 import (
 	"cmp"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/concord-verify/concord/internal/hunt"
 	"github.com/concord-verify/concord/internal/report"
@@ -38,7 +40,7 @@ func (c *deviceCoverage) add(counts sim.Coverage, hunts ...course) {
 func (c *deviceCoverage) entry(device string) report.Entry {
 	e := report.Entry{Kind: report.Coverage, Name: device, Message: "The device has no counters, so hunts count kinds of race"}
 	if len(c.counts) > 0 {
-		e.Message = "All tests together used " + c.counts.String()
+		e.Message = usage(slices.Collect(maps.Values(c.counts)), strings.HasPrefix(device, "sim:")) + " by all tests together"
 	}
 	e.Show(append([]report.Section{coverageChart("Coverage over time, by generator", c.hunts...)}, heatMaps(device, c.counts)...)...)
 	return e
@@ -55,7 +57,10 @@ func coverageChart(title string, hunts ...course) report.Section {
 	var generators []string
 	for _, c := range hunts {
 		if placeIn(&generators, c.generator); c.counters > 0 {
-			chart.Y, chart.Ceiling = "Transitions used", max(chart.Ceiling, float64(c.counters))
+			chart.Y = "Transitions used"
+		}
+		if c.counters > c.total.Covered { // or else the device may report only those that it has used
+			chart.Ceiling = max(chart.Ceiling, float64(c.counters))
 		}
 	}
 	for _, generator := range generators {

@@ -38,13 +38,13 @@ func (o *diffOutput) take(r *record) (taken, last bool, err error) {
 		result, err := decode[difflog.FuzzResult](r)
 		// A folder of findings holds the very lines that the command printed.
 		if o.report.Holds("fuzz"); err == nil && (result.Program == nil || o.isNew(string(r.text))) {
-			o.add(fuzzEntry(o.head, result))
+			o.report.Add(fuzzEntry(o.head, result))
 		}
 		return true, true, err
 	case r.has("result", "compared"):
 		result, err := decode[difflog.Result](r)
 		if o.report.Holds("diff"); err == nil {
-			o.add(o.entry(result))
+			o.report.Add(o.entry(result))
 		}
 		return true, true, err
 	}

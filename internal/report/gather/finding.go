@@ -30,7 +30,7 @@ func (g *gatherer) addTold(path string, setup finding.Setup, told *finding.Accou
 		}
 	}
 	if g.isNew(findingKey(setup, told)) {
-		g.add(findingEntry(path, setup, told, "", ""))
+		g.report.Add(findingEntry(path, setup, told, "", ""))
 	}
 }
 
@@ -43,7 +43,7 @@ func (g *gatherer) addFinding(folder *finding.Folder) {
 	if a := folder.Best(); g.isNew(identity(folder.Path)) {
 		g.known[findingKey(folder.Setup, a)] = true
 		source, _ := textfile.Read(folder.File(a.Test)) // the finding stands without it
-		g.add(findingEntry(folder.Path, folder.Setup, a, source, folder.Progress()))
+		g.report.Add(findingEntry(folder.Path, folder.Setup, a, source, folder.Progress()))
 	}
 }
 

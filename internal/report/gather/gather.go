@@ -108,13 +108,12 @@ func (g *gatherer) readFile(ctx context.Context, path string) {
 	}
 }
 
-// add adds an entry, and reports whether there is room for more.
-func (g *gatherer) add(e report.Entry) bool {
-	if g.report.Len() >= MaxEntries {
-		g.problem(textfile.Errorf(g.path, 0, "the rest is left out: the limit is %d results in a report", MaxEntries))
+// isFull reports whether the rest of the present input must be left out, and says so if it must.
+func (g *gatherer) isFull() bool {
+	if g.report.Len() < MaxEntries {
 		return false
 	}
-	g.report.Add(e)
+	g.addProblem(textfile.Errorf(g.path, 0, "the rest is left out: the limit is %d results in a report", MaxEntries))
 	return true
 }
 

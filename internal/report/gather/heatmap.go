@@ -27,7 +27,7 @@ func heatMaps(device string, coverage sim.Coverage) (sections []report.Section) 
 	}
 	for _, controller := range controllers {
 		own := slices.DeleteFunc(slices.Clone(all), func(t transition) bool { return t.controller != controller })
-		table, used := report.HeatMap{}, 0
+		table, counts := report.HeatMap{}, []uint64{}
 		for _, event := range eventOrder {
 			if slices.ContainsFunc(own, func(t transition) bool { return t.event == event }) {
 				table.Events = append(table.Events, event)
@@ -35,14 +35,24 @@ func heatMaps(device string, coverage sim.Coverage) (sections []report.Section) 
 		}
 		for _, t := range own {
 			table.Cells = append(table.Cells, report.Cell{State: placeIn(&table.States, t.state), Event: placeIn(&table.Events, t.event), Count: t.count, Next: t.next})
-			used += int(min(t.count, 1))
+			counts = append(counts, t.count)
 		}
-		sections = append(sections, report.Section{Title: fmt.Sprintf("%s: %d of %d transitions used", controller, used, len(own)), Body: table})
+		sections = append(sections, report.Section{Title: controller + ": " + usage(counts, own[0].next != ""), Body: table})
 	}
 	if len(others) > 0 {
 		sections = append(sections, report.Section{Title: "Counters", Body: report.Goals{{Name: "counters", Counts: others}}})
 	}
 	return sections
+}
+
+// usage says how many counts are above 0. If each is, there may be more, since
+// a device such as gem5 reports only the transitions that it has used.
+func usage(counts []uint64, areAll bool) string {
+	all := len(counts)
+	if used := len(slices.DeleteFunc(counts, func(n uint64) bool { return n == 0 })); used < all || areAll {
+		return fmt.Sprintf("%d of %d transitions used", used, all)
+	}
+	return fmt.Sprint(all, " transitions used")
 }
 
 // placeIn returns the index of a name in a list, to which it adds one that is new.
@@ -59,9 +69,8 @@ func transitionsOf(device string, coverage sim.Coverage) (all []transition, even
 	rest = maps.Clone(coverage)
 	add := func(name, next string) {
 		count, counted := rest[name]
-		if words := strings.FieldsFunc(name, func(r rune) bool { return r == ' ' || r == '.' }); counted && len(words) >= 3 {
-			last := len(words) - 1
-			all = append(all, transition{strings.Join(words[:last-1], " "), words[last-1], words[last], next, count})
+		if words := strings.FieldsFunc(name, func(r rune) bool { return r == ' ' || r == '.' }); counted && len(words) == 3 {
+			all = append(all, transition{words[0], words[1], words[2], next, count})
 			delete(rest, name)
 		}
 	}

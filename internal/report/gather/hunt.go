@@ -68,7 +68,7 @@ func (o *huntOutput) addSummary(s hunt.Summary) {
 			With("Memory operations", wording.Figure(s.Operations)).With("Simulated cycles", unlessZero(s.TotalCycles)).
 			With("Time", wording.Seconds(s.Seconds)).With("Flags", s.Settings.String())},
 	}, heatMaps(s.Target, s.Coverage))...)
-	o.add(e)
+	o.report.Add(e)
 }
 
 func huntVerdict(s hunt.Summary) (report.Status, string) {

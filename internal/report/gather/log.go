@@ -42,12 +42,13 @@ func (g *gatherer) readLog(ctx context.Context, text io.Reader) {
 	r := &logReader{gatherer: g}
 	entry := func(b *block) report.Entry { return g.entryOf(ctx, b.test()) }
 	for e := range parallel.Map(r.blocks(text), entry) {
-		if g.report.Holds("log"); ctx.Err() != nil || !g.add(e) {
+		if g.report.Holds("log"); ctx.Err() != nil || g.isFull() {
 			return
 		}
+		g.report.Add(e)
 	}
 	for _, failure := range r.absent {
-		g.add(absentEntry(failure))
+		g.report.Add(absentEntry(failure))
 	}
 	if r.unfinished && r.faults == nil {
 		r.faults = append(r.faults, textfile.Errorf(g.path, 0, "the log is cut: it lacks the description of the machine that ends a run, so results may be missing"))

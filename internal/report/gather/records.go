@@ -82,7 +82,7 @@ func (g *gatherer) readRecords(ctx context.Context, text io.Reader) {
 		}
 	}
 	for r := range g.records(ctx, text) {
-		if g.report.Len() > MaxEntries {
+		if g.isFull() {
 			return
 		}
 		taken, ended, err := false, false, r.err

@@ -35,12 +35,12 @@ func (o *runOutput) take(r *record) (taken, last bool, err error) {
 	}
 	if o.tests++; r.test != nil {
 		o.device = r.test.Device
-		o.add(*r.test)
+		o.report.Add(*r.test)
 		return true, false, nil
 	}
 	failure, err := decode[runlog.Failure](r)
 	if err == nil {
-		o.add(absentEntry(failure))
+		o.report.Add(absentEntry(failure))
 	}
 	return true, false, err
 }

@@ -26,7 +26,7 @@ func (o *studyOutput) take(r *record) (taken, last bool, err error) {
 	if o.report.Holds("study"); r.is("study") {
 		table, err := decode[study.Table](r)
 		if err == nil {
-			o.add(o.entry(table))
+			o.report.Add(o.entry(table))
 		}
 		return true, true, err
 	}
@@ -43,7 +43,7 @@ func (o *studyOutput) cut() {
 	if e.Status == report.Passed {
 		e.Status, e.Message = report.Broken, "It did not finish, so this is of only "+wording.Counted(len(o.trials), "hunt")
 	}
-	o.add(e)
+	o.report.Add(e)
 }
 
 func (o *studyOutput) entry(t study.Table) report.Entry {

@@ -24,7 +24,8 @@ function heatMapView({ states, events, cells }) {
   }
 
   const key = heatKey(highest, "never used");
-  key.append(el("span", null, cells.some((cell) => cell.next) ? "Below a count is the next state. " : "", "An empty cell has no transition."));
+  const hasTable = cells.some((cell) => cell.next);
+  key.append(el("span", null, hasTable ? "Below a count is the next state. An empty cell has no transition." : "The device gave no count for an empty cell."));
   return el("figure", null, scroller("Heat map", el("table.heat", null,
     el("thead", null, el("tr", null, el("td"), events.map((event) => el("th", { scope: "col" }, el("span", null, event))))),
     el("tbody", null, states.map((state, i) => el("tr", null, el("th", { scope: "row" }, state), grid[i].map(draw)))))), key);

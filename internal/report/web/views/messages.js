@@ -22,7 +22,7 @@ function messagesView({ lanes, transitions }) {
       const s = transitions[i];
       return i < row && s.lane === t.from && s.line === t.line && s.cycle === t.sent && s.next !== "stall";
     });
-    return rows.length > 0 ? (rows[0] + rows.at(-1)) / 2 : Math.min(row, transitions.findIndex((s) => s.cycle >= t.sent)) - 0.5;
+    return rows.length > 0 ? (rows[0] + rows.at(-1)) / 2 : Math.min(row - 1, transitions.findLastIndex((s) => s.cycle <= t.sent)) + 0.5;
   }
 
   // A message that stalls comes again, perhaps as another event, but is sent only once.
