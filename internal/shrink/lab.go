@@ -64,7 +64,7 @@ type lab struct {
 
 // candidate returns the one for a draft, or nil if that is no test for the device.
 func (l *lab) candidate(d *draft) *candidate {
-	if len(d.find(func(s step) bool { return s.HasAddress() && s.Address >= l.span })) > 0 {
+	if !l.fits(d) {
 		return nil
 	}
 	test := *l.first.Test
@@ -78,6 +78,10 @@ func (l *lab) candidate(d *draft) *candidate {
 		l.tried[key] = c
 	}
 	return c
+}
+
+func (l *lab) fits(d *draft) bool {
+	return len(d.find(func(s step) bool { return s.HasAddress() && s.Address >= l.span })) == 0
 }
 
 func keyOf(t *racy.Test) string {

@@ -1,7 +1,7 @@
 package shrink
 
 import (
-	"iter"
+	"cmp"
 	"slices"
 
 	"github.com/concord-verify/concord/internal/racy"
@@ -13,7 +13,7 @@ func (s *shrinker) polish(best *candidate) *candidate {
 	end := s.spent + s.budget/4
 	for improved := true; improved && s.err == nil && s.explain(best); {
 		var rivals []*candidate
-		for d := range simplifications(best.draft) {
+		for _, d := range simplifications(best.draft) {
 			if c := s.candidate(d); c != nil && c.size < best.size && !slices.Contains(rivals, c) {
 				rivals = append(rivals, c)
 			}
@@ -23,9 +23,10 @@ func (s *shrinker) polish(best *candidate) *candidate {
 			best = winner
 		}
 	}
-	for _, mask := range []uint32{racy.MaxAddress - 1, 1<<setBits - 1, 1<<(setBits+6) - 1} {
+	// No two lines may need to share a set, or they may need one of a small cache or of a large one.
+	for _, stride := range []uint32{racy.MaxAddress, 8 << 10, 256 << 10, 1 << 20} {
 		if s.explain(best) {
-			if c := s.candidate(tidied(best.draft, mask)); c != nil && s.race([]*candidate{c}, best, end+s.budget/16) != nil {
+			if c := s.candidate(tidied(best.draft, stride)); c != nil && s.race([]*candidate{c}, best, end+s.budget/16) != nil {
 				return c
 			}
 		}
@@ -52,56 +53,42 @@ func (s *shrinker) race(rivals []*candidate, best *candidate, end int) *candidat
 	}
 }
 
-// simplifications yields the drafts that are one step plainer.
-func simplifications(d *draft) iter.Seq[*draft] {
-	return func(yield func(*draft) bool) {
-		goOn := true
-		offer := func(change func(*draft)) {
-			if goOn {
-				other := d.clone()
-				change(other)
-				goOn = yield(other)
-			}
-		}
-		offer(func(d *draft) { d.scene = script.Scene{} })
-		if len(d.find(isAny)) > 2*short {
-			return
-		}
-		for _, p := range d.find(isSpare) {
-			offer(func(d *draft) { d.remove(p) })
-		}
-		for _, p := range d.find(isAny) {
-			for _, op := range plainer(d.at(p).Op) {
-				offer(func(d *draft) { d.at(p).Op = op })
-			}
+// simplifications returns the drafts that are one step plainer.
+func simplifications(d *draft) (drafts []*draft) {
+	offer := func(change func(*draft)) {
+		other := d.clone()
+		change(other)
+		drafts = append(drafts, other)
+	}
+	offer(func(d *draft) { d.scene = script.Scene{} })
+	if len(d.find(isAny)) > 2*short {
+		return drafts
+	}
+	for _, p := range d.find(isSpare) {
+		offer(func(d *draft) { d.remove(p) })
+	}
+	for _, p := range d.find(isAny) {
+		for _, op := range plainer(d.at(p).Op) {
+			offer(func(d *draft) { d.at(p).Op = op })
 		}
 	}
+	return drafts
 }
 
-// tidied returns a draft with low addresses. Lines that agree in the bits of a
-// mask still do, unless they are few, and words keep their order in a line.
-func tidied(d *draft, mask uint32) *draft {
-	d = d.clone()
-	moved := map[uint32]uint32{}
-	sets, lines := map[uint32]uint32{}, map[uint32]uint32{}
-	members := map[uint32]uint32{}
-	var last uint32
+// tidied returns a draft with low addresses. Variables that share a line still
+// do, and lines that are a multiple of a stride apart still are.
+func tidied(d *draft, stride uint32) *draft {
+	next := map[uint32]uint32{} // by a line's remainder: where the next such line goes
+	moved, line, to := map[uint32]uint32{}, uint32(racy.MaxAddress), uint32(0)
 	for _, address := range d.addresses() {
-		line := lineOf(address)
-		if _, known := lines[line]; known {
-			last += 4
-		} else {
-			set, known := sets[line&mask]
-			if !known {
-				set = uint32(len(sets)+1) * lineSize
-				sets[line&mask] = set
-			}
-			last = set + members[set]*(mask+1)
-			lines[line] = last
-			members[set]++
+		if to += 4; lineOf(address) != line {
+			line = lineOf(address)
+			to = cmp.Or(next[line%stride], uint32(len(next)+1)*lineSize)
+			next[line%stride] = to + stride
 		}
-		moved[address] = last
+		moved[address] = to
 	}
+	d = d.clone()
 	d.relocate(func(address uint32) uint32 { return moved[address] })
 	return d
 }

@@ -19,7 +19,7 @@ func Provoke(ctx context.Context, device script.Device, checker *script.Checker,
 	if traits.Exact {
 		size = min(size, mostExact)
 	}
-	for seed, width := s.Scene.Seed, 1; runs*cost < e.budget/2; width = min(2*width, e.brood) {
+	for seed, width := s.Scene.Seed, 1; runs*cost < e.budget/4; width = min(2*width, e.brood) {
 		trials := make([]script.Trial, width)
 		for i := range trials {
 			seeded := *s

@@ -48,10 +48,9 @@ func Shrink(ctx context.Context, device script.Device, checker *script.Checker, 
 		effort: effortFor(traits), ctx: ctx, device: device, span: traits.Span, checker: checker, first: f,
 		random: rand.New(rand.NewPCG(1, 2)), tried: map[string]*candidate{},
 	}}
-	if s.root = s.candidate(first); s.root == nil {
+	if s.root = (&candidate{test: *f.Test, finding: f, draft: first}); !s.root.prepare() || !s.fits(first) {
 		return f, fmt.Errorf("unsupported: its addresses must be below %#x on this target", traits.Span)
 	}
-	s.root.finding, s.root.draft = f, first
 	s.record([]*candidate{s.root}, []script.Trial{{Script: f.Script, Runs: min(f.Runs, s.budget/4/s.root.cost+1)}})
 	s.evolve()
 	best := s.best()

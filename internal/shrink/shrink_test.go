@@ -60,8 +60,8 @@ func randomFinding(t *testing.T, device script.Device) *finding.Finding {
 	t.Helper()
 	random := rand.New(rand.NewPCG(7, 7))
 	test := &racy.Test{Arch: litmus.X86_64, Scene: script.Scene{Warmup: script.Flushed}}
-	for range 8 {
-		test.Threads = append(test.Threads, noise(random, 125, 0))
+	for _, length := range []int{0, 200, 200, 200, 100, 100, 100, 100} {
+		test.Threads = append(test.Threads, noise(random, length, 0))
 	}
 	f := provoke(t, device, test)
 	if f == nil {
