@@ -2,10 +2,11 @@
 // Each hart has a store buffer that drains in any order, as RVWMO allows.
 //
 //   +image=FILE    the image, in hexadecimal words
+//   +dump=FILE     saves the last 64 KiB of memory at the end, for `-console dump`
 //   +bug=fence     a fence that orders only later stores does nothing
-//   +bug=assert    an AMO that meets a full store buffer fails an assertion
+//   +bug=assert    an AMO that meets a buffered store to its own address fails an assertion
 module bench;
-  localparam int HARTS = 4, DEPTH = 4, WORDS = 4 << 20;
+  localparam int HARTS = 4, DEPTH = 4, WORDS = 1 << 20, DUMP_WORDS = 1 << 14;
   localparam [31:0] RAM = 32'h8000_0000, PORT = 32'h1000_0000, FINISH = 32'h0010_0000;
 
   logic [31:0] memory[WORDS];
@@ -68,8 +69,12 @@ module bench;
   endtask
 
   task automatic device_store(input [31:0] address, input [31:0] value);
-    if (address == FINISH) $finish;
-    else port_store(address[4:0], value);
+    string dump;
+    if (address != FINISH) port_store(address[4:0], value);
+    else begin
+      if ($value$plusargs("dump=%s", dump)) $writememh(dump, memory, WORDS - DUMP_WORDS);
+      $finish;
+    end
   endtask
 
   `include "hart.svh"
@@ -90,7 +95,7 @@ module bench;
 
   initial begin
     string image;
-    if (!$value$plusargs("image=%s", image)) $fatal(1, "usage: bench +image=FILE [+bug=fence|assert]");
+    if (!$value$plusargs("image=%s", image)) $fatal(1, "usage: bench +image=FILE [+dump=FILE] [+bug=fence|assert]");
     void'($value$plusargs("bug=%s", bug));
     for (int i = 0; i < WORDS; i++) memory[i] = i * 32'h9e37_79b1;  // RAM does not start as zeros
     $readmemh(image, memory);

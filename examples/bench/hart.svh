@@ -79,7 +79,8 @@ task automatic step(input int h);
       end
     end
     'h2f: begin
-      assert (bug != "assert" || buffered[h] < DEPTH) else $fatal(1, "an AMO met a full store buffer");
+      for (int i = 0; i < buffered[h]; i++)
+        assert (bug != "assert" || in[31:27] == 3 || buffer[h][i].address != a) else $fatal(1, "an AMO met a buffered store");
       if (op != 2 || in[31:27] > 4 && in[28:27] != 0) cause = 2;
       else if (!in_ram(a) || a[1:0] != 0) cause = 7;
       else if (buffered[h] > 0) waits = 1;

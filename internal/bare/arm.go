@@ -220,6 +220,11 @@ func (c armCPU) clean(start, end expr) {
 	c.fenceDevices()
 }
 
+func (c armCPU) evict(address expr) {
+	c.Flush(address)
+	c.fenceDevices()
+}
+
 func (c armCPU) readTrap(cause, pc, address, signal expr) {
 	const firstAbort = 0x20 // the classes below it are about the instruction
 	c.read(cause, esr)

@@ -17,7 +17,7 @@ const (
 	usualRAM   = 16 << 20
 	// FullRAM lets the full harness do all that it does on Linux.
 	FullRAM   = 512 << 20
-	leastRAM  = 128 << 10
+	leastRAM  = 256 << 10
 	leastDump = 1 << 10
 	// mostImage is the part of RAM that an image may take.
 	mostImage = 16 << 20
@@ -95,7 +95,9 @@ func (b *Board) divide() {
 	if b.Image = b.ROM; b.ROM.Size == 0 {
 		b.Image = take(min(quarter, mostImage))
 	}
-	b.Arena = take(min(quarter, harness.MaxSpan))
+	if !b.Exported {
+		b.Arena = take(min(quarter, harness.MaxSpan))
+	}
 	b.state = take(uint64(hartRecords+hartSize*b.Cores()+heapAlign-1) &^ (heapAlign - 1))
 	b.heap = take(harness.HeapSize)
 }

@@ -51,6 +51,8 @@ type cpu interface {
 	fenceDevices()
 	// clean lets what is outside the caches see some memory.
 	clean(start, end expr)
+	// evict makes the next load from an address miss.
+	evict(address expr)
 	relax()
 	sleep()
 	powerOff()
@@ -146,10 +148,7 @@ func (h *host) defineStart() {
 		// RAM may hold anything, so each side trusts only a word that it has cleared itself.
 		h.Set(record.At(hartGo), k(0))
 		h.Fence(port.Full)
-		h.DoWhile(record.At(hartGo).Zero(), func() {
-			h.SetIf(record.At(hartHello).Ne(k(1)), record.At(hartHello), k(1))
-			h.cpu.relax()
-		})
+		h.poll(record.At(hartGo).NonZero(), record, func() { h.SetIf(record.At(hartHello).Ne(k(1)), record.At(hartHello), k(1)) })
 		h.Fence(port.Full)
 		h.Goto(h.schedule)
 	})
@@ -170,9 +169,8 @@ func (h *host) start() {
 			h.Set(record.At(hartWants), k(0))
 		})
 	})
-	h.clear(h.at(slotTable), h.at(slotTable+h.threads*slotSize))
+	h.clear(h.at(slotTable), h.slotsEnd())
 	h.Set(h.at(slotTable).At(slotArea), h.at(mainArea))
-	h.Set(h.get(stateSlots), h.at(slotTable+slotSize))
 	h.Set(h.get(harness.StartHeap), k(h.heap.Base))
 	h.Set(h.get(harness.StartHeapSize), k(h.heap.Size))
 	h.Fence(port.Full)
@@ -198,10 +196,9 @@ func (h *host) gather(record, id expr) {
 		h.Call(h.hooks.Exit, k(unchecked))
 	})
 	turns := h.Var(k(0))
-	h.While(record.At(hartHello).Zero(), func() {
+	h.poll(record.At(hartHello).NonZero(), record, func() {
 		h.If(turns.Eq(k(patience)), func() { h.send(waitingFrame, id) })
 		h.SetIf(k(patience).Ge(turns), turns, turns.Plus(1))
-		h.cpu.relax()
 	})
 	h.If(turns.Gt(k(patience)), func() { h.send(beatFrame) })
 	h.Fence(port.Full)

@@ -73,11 +73,12 @@ func (b *Board) build(h *host, runtime func(harness.Host) *asm.Unit, modules []h
 	i.Bytes = append(i.Bytes, make([]byte, 8)...)
 	binary.LittleEndian.PutUint64(i.Bytes[i.start-8:], uint64(len(i.Bytes)-i.start))
 
-	i.Symbols = []image.Symbol{{Name: "_start", Address: i.Address}}
+	at := func(l asm.Label) uint64 { return i.Address + uint64(code.Offset(l)) }
+	i.Symbols = []image.Symbol{{Name: "_start", Address: i.Address}, {Name: "concord_exit", Address: at(h.hooks.Exit)}}
 	if b.Console.Kind == HTIF {
 		toHost := b.Console.Base
 		if b.Console.Size == 0 {
-			toHost = i.Address + uint64(code.Offset(h.toHost))
+			toHost = at(h.toHost)
 		}
 		i.Symbols = append(i.Symbols, image.Symbol{Name: "tohost", Address: toHost}, image.Symbol{Name: "fromhost", Address: toHost + fromHost})
 	}

@@ -46,9 +46,11 @@ func (t *Transcript) AddLine(line []byte) (isChatter bool, err error) {
 		return false, t.Bench.add(rest)
 	}
 	words, ok := wordsOf(line)
-	if !ok && len(line) < lineBytes && len(line)+len(t.open) >= lineBytes {
+	for _, open := range t.open {
 		// A message may have come in the middle of a line, whose length is known.
-		words, ok = wordsOf(slices.Concat(t.open[:lineBytes-len(line)], line))
+		if missing := lineBytes - len(line); !ok && missing > 0 && missing <= len(open) {
+			words, ok = wordsOf(slices.Concat(open[:missing], line))
+		}
 	}
 	if !ok {
 		t.noteOpen(line)
@@ -60,8 +62,9 @@ func (t *Transcript) AddLine(line []byte) (isChatter bool, err error) {
 
 // noteOpen keeps a line that may start with part of one of the image's.
 func (t *Transcript) noteOpen(line []byte) {
-	if t.open == nil && bytes.HasPrefix(line, []byte(marker[:1])) {
-		t.open = slices.Clone(line[:min(len(line), lineBytes)])
+	const kept = 8
+	if bytes.HasPrefix(line, []byte(marker[:1])) {
+		t.open = append(t.open[max(0, len(t.open)-kept+1):], slices.Clone(line[:min(len(line), lineBytes)]))
 	}
 }
 

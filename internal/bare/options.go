@@ -39,6 +39,8 @@ type Options struct {
 	HexWidth int
 	// Patience is how long a running image may be silent.
 	Patience time.Duration
+	// Exported is set for an image that runs by itself, and so needs no arena.
+	Exported bool
 	// Given is set if any flag has set one of these.
 	Given bool
 }

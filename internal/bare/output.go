@@ -13,7 +13,7 @@ const (
 
 func (h *host) defineOutput() {
 	h.Func(h.frame, "frame", h.putFrame)
-	h.Func(h.measure, "sum", h.sum)
+	h.defineSums()
 	h.defineConsole()
 	h.Func(h.hooks.Write, "write", func() {
 		stream, bytes, n := h.Arg(0), h.Arg(1), h.Arg(2)
@@ -118,35 +118,6 @@ func (h *host) putFrame() {
 	h.endFrame()
 }
 
-// sum is sum(words, bytes), which adds to the sums of the frame.
-func (h *host) sum() {
-	const unrolled = 8
-	at, end := h.Arg(0), h.Arg(1)
-	h.Inc(end, at)
-	sums := h.Var(h.at(frameTail + 4))
-	first, second := h.Var(sums.U32(0)), h.Var(sums.U32(4))
-	add := func(word expr) {
-		h.Inc(first, word)
-		h.Inc(second, first)
-	}
-	h.Scope(func() {
-		last := h.Var(end.Sub(at).And(k(-4 * unrolled)).Add(at))
-		h.While(at.Ne(last), func() {
-			for i := 0; i < unrolled; i += 2 { // in pairs, which hides the delay of a load
-				h.Scope(func() {
-					a, b := h.Var(at.U32(4*i)), h.Var(at.U32(4*i+4))
-					add(a)
-					add(b)
-				})
-			}
-			h.Inc(at, k(4*unrolled))
-		})
-	})
-	h.Range(at, end, k(4), func(word expr) { add(word.U32(0)) })
-	h.Set(sums.U32(0), first)
-	h.Set(sums.U32(4), second)
-}
-
 // defineEnd adds the two ways for an image to end: by exit and by a trap.
 func (h *host) defineEnd() {
 	report := h.Label()
@@ -168,8 +139,11 @@ func (h *host) defineEnd() {
 		h.cpu.readTrap(cause, pc, address, signal)
 		h.send(trapFrame, id, cause, pc, address)
 		if h.hooks.Faulted != 0 {
-			h.SetSelf(k(h.heap.Base))
-			h.Call(h.hooks.Faulted, h.at(faultBuffer), signal, pc)
+			entry := port.AddressOf(h.entry)
+			h.If(pc.Sub(entry).Ge(port.AddressOf(h.modules).Sub(entry)), func() { // as Image.InModule
+				h.SetSelf(k(h.heap.Base))
+				h.Call(h.hooks.Faulted, h.at(faultBuffer), signal, pc)
+			})
 		}
 		h.Call(h.hooks.Exit, k(unchecked))
 	})

@@ -39,7 +39,7 @@ func newPageTables(b *Board) *pageTables {
 		}
 	}
 	p.add(b.Image, codePage)
-	p.add(Range{Base: b.Arena.Base, Size: b.heap.Base + b.heap.Size - b.Arena.Base}, dataPage)
+	p.add(Range{Base: b.state.Base - b.Arena.Size, Size: b.Arena.Size + b.state.Size + b.heap.Size}, dataPage)
 	for _, device := range b.devices() {
 		p.add(device, devicePage)
 	}

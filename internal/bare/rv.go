@@ -88,6 +88,19 @@ func (c riscvCPU) readTrap(cause, pc, address, signal expr) {
 	c.SetIf(cause.Eq(k(illegalInstruction)), signal, k(sigILL))
 }
 
+// evict loads other lines of the same set, for any cache with ways of up to 16 KiB.
+func (c riscvCPU) evict(address expr) {
+	const lines = 12
+	c.Scope(func() {
+		other := c.Var(k(heapAlign - 4).And(address))
+		c.Inc(other, k(c.heap.Base))
+		c.DoWhile(k(c.heap.Base+min(lines*heapAlign, c.heap.Size)).Gt(other), func() {
+			c.Touch(other)
+			c.Inc(other, k(heapAlign))
+		})
+	})
+}
+
 func (c riscvCPU) readID(variable expr)   { c.read(variable, riscv.Mhartid) }
 func (c riscvCPU) setHart(record expr)    { c.write(riscv.Mscratch, record) }
 func (c riscvCPU) readHart(variable expr) { c.read(variable, riscv.Mscratch) }

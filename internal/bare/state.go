@@ -20,7 +20,6 @@ const lineSize = 128
 // The state starts with the harness's Start record.
 const (
 	stateCounters field = harness.StartFields + iota // which of them the first hart has
-	stateSlots                                       // how many have ever been used
 	stateEnding                                      // a hart is making the last output
 )
 
@@ -45,7 +44,9 @@ const (
 	mostThreads = 256
 	trapArea    = slotTable + mostThreads*slotSize
 	mainArea    = trapArea + areaSize
-	hartRecords = mainArea + areaSize
+	helperAreas = mainArea + areaSize
+	mostHelpers = 7
+	hartRecords = helperAreas + mostHelpers*areaSize
 )
 
 // A hart's record.
@@ -73,6 +74,9 @@ const (
 	areaArgument
 	areaSlot
 	areaRunning
+	areaWords // the share of a helper, and then its sums
+	areaBytes
+	areaSums
 	areaSize = 2 << 10
 )
 

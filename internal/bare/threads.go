@@ -2,6 +2,7 @@ package bare
 
 import (
 	"github.com/concord-verify/concord/internal/asm"
+	"github.com/concord-verify/concord/internal/harness"
 	"github.com/concord-verify/concord/internal/port"
 )
 
@@ -18,6 +19,10 @@ func (h *host) defineThreads() {
 	h.Func(h.hooks.Join, "join", h.join)
 	h.Func(h.hooks.Yield, "yield", h.yield)
 	h.Func(h.hooks.Pin, "pin", h.pin)
+	if h.refetches() {
+		h.hooks.Refetch = h.Label()
+		h.Func(h.hooks.Refetch, "refetch", func() { h.cpu.evict(h.Arg(0)) })
+	}
 	h.Func(h.hooks.Cores, "cores", func() {
 		list := h.Arg(0)
 		h.Count(k(len(h.Harts)), func(i expr) { h.Set(list.Index(i), i) })
@@ -25,20 +30,43 @@ func (h *host) defineThreads() {
 	})
 }
 
+func (h *host) slotsEnd() expr { return h.at(slotTable + h.threads*slotSize) }
+
+// refetches reports whether polling guards against stale lines. That is for a
+// design under test, and not for threads that must yield at once.
+func (h *host) refetches() bool { return h.Lean() && h.threads == len(h.Harts) }
+
+// poll runs turn until a condition on the word at an address holds. It needs no stack.
+func (h *host) poll(until port.Cond, address expr, turn func()) {
+	h.Scope(func() {
+		left := h.Var(k(harness.RefetchTurns))
+		h.Loop(func(done asm.Label) {
+			h.Scope(turn)
+			h.GotoIf(until, done)
+			h.cpu.relax()
+			if h.refetches() {
+				h.Inc(left, k(-1))
+				h.If(left.Zero(), func() {
+					h.cpu.evict(address)
+					h.Set(left, k(harness.RefetchTurns))
+				})
+			}
+		})
+	})
+}
+
 // runNextThread polls the slots, from the one after this hart's last. It needs no stack.
 func (h *host) runNextThread() {
 	hart := h.hart()
-	number, slot := h.Var(hart.At(hartNumber)), h.Var(hart.At(hartSlot))
-	h.DoWhile(slot.At(slotReady).Ne(number), func() {
+	number, slot := h.Var(hart.At(hartNumber)), hart
+	h.Set(slot, hart.At(hartSlot))
+	h.poll(slot.At(slotReady).Eq(number), slot, func() {
 		h.Inc(slot, k(slotSize))
-		h.If(slot.Ge(h.get(stateSlots)), func() {
-			h.Set(slot, h.at(slotTable))
-			h.cpu.relax()
-		})
+		h.SetIf(h.slotsEnd().Eq(slot), slot, h.at(slotTable))
 	})
 	h.Fence(port.Acquire)
 	h.Set(slot.At(slotReady), k(0))
-	h.Set(hart.At(hartSlot), slot)
+	h.Set(h.hart().At(hartSlot), slot)
 	area := h.Var(slot.At(slotArea))
 	h.Set(number, area.At(areaStack))
 	h.Set(port.Register(h.Machine.SP), number)
@@ -63,15 +91,12 @@ func (h *host) suspend() {
 // spawn puts the thread of slot n on the nth hart after its own.
 func (h *host) spawn(begin asm.Label) {
 	function, argument, area := h.Arg(0), h.Arg(1), h.Arg(2)
-	slot, number, end := h.Var(h.at(slotTable)), h.Var(h.hart().At(hartNumber)), h.Var(h.get(stateSlots))
+	slot, number := h.Var(h.at(slotTable)), h.Var(h.hart().At(hartNumber))
 	h.DoWhile(slot.At(slotArea).NonZero(), func() {
 		h.Inc(slot, k(slotSize))
+		h.ReturnIf(slot.Eq(h.slotsEnd()), k(1))
 		h.SetIf(number.Eq(k(len(h.Harts))), number, k(0))
 		h.Inc(number, k(1))
-		h.If(slot.Eq(end), func() {
-			h.ReturnIf(slot.Eq(h.at(slotTable+h.threads*slotSize)), k(1))
-			h.Set(h.get(stateSlots), slot.Plus(slotSize))
-		})
 	})
 	h.Set(area.At(areaStack), area.Plus(areaSize))
 	h.Set(area.At(areaResume), port.AddressOf(begin))
@@ -96,13 +121,17 @@ func (h *host) beginThread() {
 
 func (h *host) join() {
 	area := h.Arg(0)
-	h.While(area.At(areaRunning).NonZero(), func() { h.Call(h.hooks.Yield) })
+	h.poll(area.At(areaRunning).Zero(), area, func() {
+		if !h.refetches() { // the thread may be waiting for this hart
+			h.Call(h.hooks.Yield)
+		}
+	})
 	h.Fence(port.Acquire)
 	h.Set(area.At(areaSlot).At(slotArea), k(0))
 }
 
 func (h *host) yield() {
-	number, end := h.Var(h.hart().At(hartNumber)), h.Var(h.get(stateSlots))
+	number, end := h.Var(h.hart().At(hartNumber)), h.Var(h.slotsEnd())
 	h.Range(h.at(slotTable), end, k(slotSize), func(slot expr) {
 		h.If(slot.At(slotReady).Eq(number), func() {
 			h.Call(h.moveTo, number)

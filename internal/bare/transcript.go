@@ -30,8 +30,8 @@ type Transcript struct {
 	id      uint32
 	knowsID bool
 	clock   uint32
-	pending []byte // the start of a frame
-	open    []byte // a line that was interrupted
+	pending []byte   // the start of a frame
+	open    [][]byte // lines that may have been interrupted
 }
 
 // A Stamp says that Output had some length after some ticks.

@@ -28,6 +28,7 @@ func DestinationOf(name string, options Options) (*Destination, error) {
 	default:
 		return &Destination{Config: options.Config, Compile: options.Compile}, checkBoard(family, options)
 	}
+	board.Exported = true
 	c := onPlatform(&metal.Platform{Options: board}, options).(*compiled)
 	return &Destination{c.config, c.options, &board}, nil
 }

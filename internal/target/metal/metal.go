@@ -39,10 +39,17 @@ func newPlatform(s simulator, options bare.Options) *Platform {
 	return &Platform{Options: options, simulator: s, indexes: map[string]int{}}
 }
 
+// runOverhead is what a run costs in cycles beside its test, with its share of
+// starting and reporting a trial.
+const runOverhead = 2500
+
 // Traits implements platform.Platform.
 func (p *Platform) Traits() platform.Traits {
 	arena, heap := p.Options.Room()
 	traits := script.Traits{Cores: p.Options.Cores(), Span: uint32(arena), Slow: p.Options.Lean()}
+	if traits.Slow {
+		traits.Overhead = runOverhead
+	}
 	return platform.Traits{Traits: traits, Heap: heap, Gathers: true}
 }
 
@@ -88,10 +95,7 @@ func (p *Platform) Run(ctx context.Context, batch platform.Batch) ([]platform.An
 	trap, trapped := errors.AsType[*bare.Trap](transcript.Trouble)
 	switch {
 	case trapped && !image.InModule(trap.PC):
-		if isLast {
-			answers = answers[:len(answers)-1]
-		}
-		err = fmt.Errorf("outside the test, %w; does the device have all of -ram, and the M extension if it is RISC-V?", trap)
+		err = fmt.Errorf("outside the test, %w; are the flags of the board right?", trap)
 	case err == nil && (isLast || transcript.Full && len(answers) > 0):
 	case err == nil:
 		if err = transcript.Whole(); err == nil && len(answers) != image.Modules {

@@ -157,6 +157,9 @@ func (s *simulation) listen(output *os.File) (silent time.Duration, err error) {
 	watch.reset()
 	lines := bufio.NewScanner(watch)
 	lines.Buffer(make([]byte, 64<<10), longestLine)
+	lines.Split(func(data []byte, _ bool) (int, []byte, error) {
+		return bufio.ScanLines(data, false) // a line with no end may be cut anywhere
+	})
 	for s.Fault == nil && (!s.Ended || s.board.Ends()) && lines.Scan() {
 		frames, wasEnded := s.Frames, s.Ended
 		isChatter, err := s.AddLine(lines.Bytes())
@@ -187,9 +190,9 @@ func (s *simulation) patience() time.Duration {
 	switch {
 	case s.board.Console.Kind == bare.Dump:
 		return cmp.Or(given, dumpPatience)
-	case s.Frames == 0 || s.Ended:
+	case s.Frames == 0:
 		return cmp.Or(given, bootPatience)
-	case !s.board.Lean():
+	case s.Ended || !s.board.Lean():
 		return cmp.Or(given, 3*s.hang)
 	}
 	// A slow device is not a hung one.
