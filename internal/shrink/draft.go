@@ -157,6 +157,15 @@ func (d *draft) rename(from, to uint32) {
 	})
 }
 
+// shareFlags gives each step that has no flags those of another of its kind.
+func (d *draft) shareFlags() {
+	for _, from := range d.find(func(s step) bool { return s.Flags != 0 }) {
+		for _, to := range d.find(func(s step) bool { return s.Flags == 0 && s.Kind == d.at(from).Kind }) {
+			d.at(to).Flags = d.at(from).Flags
+		}
+	}
+}
+
 // plainer returns the operations that are one degree simpler than one.
 func plainer(op racy.Op) (ops []racy.Op) {
 	add := func(change func(*racy.Op)) {

@@ -70,6 +70,11 @@ func simplifications(d *draft) (drafts []*draft) {
 	for _, p := range d.find(isAny) {
 		for _, op := range plainer(d.at(p).Op) {
 			offer(func(d *draft) { d.at(p).Op = op })
+			// The shorter cycle may need acquires and releases that the longer one did not.
+			offer(func(d *draft) {
+				d.at(p).Op = op
+				d.shareFlags()
+			})
 		}
 	}
 	return drafts
