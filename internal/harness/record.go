@@ -29,11 +29,15 @@ func (r *runtime) record(module expr) {
 		})
 		r.Call(r.recorder(), root)
 		others(func(_, area expr) { r.Call(r.hooks.Join, area) })
-		r.Call(r.hooks.Watch, k(0))
+		if !r.config.Lean {
+			r.Call(r.hooks.Watch, k(0))
+		}
 
-		size := r.Var(module.Plus(recordingLogs.Offset()).Index(threads).Sub(module.At(recordingLogs)))
-		r.writeHeader(size)
-		r.Call(r.hooks.Write, k(1), root.Add(module.At(recordingLogs)), size)
+		// Each call of Write is dear, so the header goes just before the logs.
+		report := r.Var(root.Add(module.At(recordingLogs)).Plus(-headerBytes))
+		r.Set(root.At(rootReportSize), module.Plus(recordingLogs.Offset()).Index(threads).Add(root).Sub(report))
+		r.copyBytes(report, root.Plus(rootReportSize.Offset()), k(headerBytes))
+		r.Call(r.hooks.Write, k(1), report, root.At(rootReportSize))
 	}), module)
 }
 

@@ -32,7 +32,12 @@ func (c *Compiled) lag() int { return bit(c.shift != 0) }
 
 // LogRoom returns the most that the trials of one module may log.
 func (o *Options) LogRoom(threads int) int {
-	return o.heap() - sizesFor(o.Lean).firstTeam - threads*(recordingBlock+lineSize)
+	return o.heap() - o.firstLog(threads) - threads*lineSize
+}
+
+// firstLog returns where the logs start in the heap. It leaves a line for the report's header.
+func (o *Options) firstLog(threads int) int {
+	return sizesFor(o.Lean).firstTeam + threads*recordingBlock + lineSize
 }
 
 // A RecordingModule runs trials that all have the same number of threads.
@@ -45,7 +50,7 @@ type RecordingModule struct {
 // Pack returns the module of some trials, each of at least one run.
 func Pack(trials []Trial, options *Options) *RecordingModule {
 	threads := len(trials[0].parts)
-	m := &RecordingModule{trials: trials, logs: []int{sizesFor(options.Lean).firstTeam + threads*recordingBlock}}
+	m := &RecordingModule{trials: trials, logs: []int{options.firstLog(threads)}}
 	for thread := range threads {
 		end := m.logs[thread]
 		for _, t := range trials {
