@@ -25,5 +25,5 @@ func effortFor(traits script.Traits) effort {
 		return effort{brood: 24, trial: 3000, patience: 2_000_000, budget: 16_000_000, confirmations: convincing, floor: 3e-4}
 	}
 	pace := max(traits.Pace, usualPace)
-	return effort{brood: 8, trial: 1000, restart: pace, patience: 5 * pace, budget: 60 * pace, confirmations: 3, floor: 2e-3}
+	return effort{brood: 8, trial: 1000, restart: pace / 2, patience: 5 * pace, budget: 60 * pace, confirmations: 3, floor: 2e-3}
 }

@@ -74,7 +74,7 @@ func (s *shrinker) evolve() {
 	for s.err == nil && s.spent < s.budget && (s.recurred || s.spent < s.budget/2) {
 		s.try(s.breed(), s.trial)
 		// Luck puts tests on the front, so they run on until their rates are known.
-		s.try(slices.DeleteFunc(s.front(), func(c *candidate) bool { return c.failures >= convincing }), 2*s.trial)
+		s.try(slices.DeleteFunc(s.front(), func(c *candidate) bool { return c.failures >= s.confirmations }), 2*s.trial)
 		best := s.best()
 		if best == nil || !s.isReliable(best) {
 			continue
@@ -94,7 +94,7 @@ func (s *shrinker) front() (front []*candidate) {
 	known := 0.0
 	for _, c := range s.failing {
 		if c.merit() > known {
-			if front = append(front, c); c.failures >= convincing/2 {
+			if front = append(front, c); c.failures >= s.confirmations/2 {
 				known = c.merit()
 			}
 		}
@@ -114,7 +114,7 @@ func (s *shrinker) breed() (brood []*candidate) {
 		e.vary()
 		// One that has been tried gets another turn ever more seldom.
 		c := s.candidate(e.draft)
-		if c != nil && c.failures < convincing && !slices.Contains(brood, c) && s.random.IntN(1+c.runs*c.cost/s.trial) == 0 {
+		if c != nil && c.failures < s.confirmations && !slices.Contains(brood, c) && s.random.IntN(1+c.runs*c.cost/s.trial) == 0 {
 			brood = append(brood, c)
 		}
 	}
