@@ -12,7 +12,7 @@ import (
 // schedule of settings that came with the module, and count the runs.
 
 // The most runs of a lean sweep, unless one batch has more: so many, or so many batches.
-const leanRuns, leanBatches = 96, 4
+const leanRuns, leanBatches = 192, 4
 
 // leanWorker returns the function that each thread runs, given its block.
 func (r *runtime) leanWorker() asm.Label {
@@ -64,7 +64,7 @@ func schedule(space *search.Space, threads int) (settings []search.Setting) {
 	const rounds, apart = 4, 16
 	rng := rand.New(rand.NewPCG(1, 2))
 	for range rounds {
-		for _, shape := range [...]struct{ batch, stride uint16 }{{24, 1}, {2, apart}, {48, 1}, {8, 4}} {
+		for _, shape := range [...]struct{ batch, stride uint16 }{{8, 4}, {32, 1}, {2, apart}, {96, 1}} {
 			setting := slices.Clone(space.Seeds[0])
 			draw := func(gene int, values ...uint16) {
 				if len(space.Choices[gene]) > 1 { // no flag has fixed it
