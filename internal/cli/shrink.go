@@ -81,7 +81,7 @@ func setupFlags(setup *finding.Setup, o *target.Options) (list []cli.Flag) {
 }
 
 // openSetup returns the target that the words of a setup name.
-func openSetup(setup finding.Setup) (target.Target, error) {
+func openSetup(ctx context.Context, setup finding.Setup) (target.Target, error) {
 	var known []option
 	options := target.Options{Config: harness.DefaultConfig()}
 	for _, group := range targetOptions(new(string), &options) {
@@ -101,7 +101,7 @@ func openSetup(setup finding.Setup) (target.Target, error) {
 			return nil, fmt.Errorf("-%s: %w", name, err)
 		}
 	}
-	return target.Open(setup.Target, options)
+	return target.OpenContext(ctx, setup.Target, options)
 }
 
 func (s *shrinking) shrink(ctx context.Context, path string) error {
@@ -122,7 +122,7 @@ func (s *shrinking) shrink(ctx context.Context, path string) error {
 	if err != nil {
 		return textfile.Errorf(path, 0, "%w", err)
 	}
-	opened, err := openSetup(setup)
+	opened, err := openSetup(ctx, setup)
 	if err != nil {
 		return textfile.Errorf(path, 0, "%w", err)
 	}

@@ -15,7 +15,7 @@ func openGem5(program string, options Options) (Target, error) {
 	if err != nil {
 		return nil, err
 	}
-	ctx, t := context.TODO(), onPlatform(g, options)
+	ctx, t := options.opening, onPlatform(g, options)
 	if err := g.Start(ctx, t.Config(), func() error { return warmUp(ctx, t, g.Arch()) }); err != nil {
 		return nil, err
 	}

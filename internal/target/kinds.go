@@ -1,6 +1,7 @@
 package target
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"reflect"
@@ -29,6 +30,12 @@ var kinds = []kind{
 
 // Open returns the target with a name. [List] has the names.
 func Open(name string, options Options) (Target, error) {
+	return OpenContext(context.Background(), name, options)
+}
+
+// OpenContext is Open, but gives up on a slow start when the context ends.
+func OpenContext(ctx context.Context, name string, options Options) (Target, error) {
+	options.opening = ctx
 	family, rest, _ := strings.Cut(name, ":")
 	for _, k := range kinds {
 		if k.name != family {

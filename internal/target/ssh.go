@@ -1,14 +1,12 @@
 package target
 
 import (
-	"context"
-
 	"github.com/concord-verify/concord/internal/target/ssh"
 	"github.com/concord-verify/concord/litmus"
 )
 
 func openSSH(name string, options Options) (Target, error) {
-	host, err := ssh.Open(context.TODO(), name, options.SSH, options.Config.CPUs)
+	host, err := ssh.Open(options.opening, name, options.SSH, options.Config.CPUs)
 	if err != nil {
 		return nil, err
 	}

@@ -76,4 +76,7 @@ type Options struct {
 	Bare   bare.Options
 	Gem5   gem5.Options
 	SSH    ssh.Options
+
+	// opening ends the wait for a target that connects or boots as it is opened.
+	opening context.Context
 }

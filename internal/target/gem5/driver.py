@@ -17,6 +17,7 @@ import signal
 import sys
 import tempfile
 import time
+import traceback
 
 import _m5.stats
 import m5
@@ -72,9 +73,9 @@ def apply(setting):
         for holder in holders:
             setattr(holder, name, value.strip("'\""))
     except Exception as error:
-        raise SystemExit(f"-gem5-set {setting}: {type(error).__name__}: {error}")
+        sys.exit(f"-gem5-set {setting}: {type(error).__name__}: {error}")
     if not holders:
-        raise SystemExit(f"-gem5-set {setting}: nothing has that parameter")
+        sys.exit(f"-gem5-set {setting}: nothing has that parameter")
 
 
 def instantiate(*arguments, original=m5.instantiate):
@@ -82,7 +83,7 @@ def instantiate(*arguments, original=m5.instantiate):
         apply(setting)
     processes = objects(Process)
     if len(processes) != 1:
-        raise SystemExit(f"the script has {len(processes)} Process objects, but all cores must share one")
+        sys.exit(f"the script has {len(processes)} Process objects, but all cores must share one")
     processes[0].input, processes[0].output, processes[0].errout = "cin", output.path, marks.path
     original(*arguments)
 
@@ -116,7 +117,7 @@ class Simulation:
         memory = max(process.system.mem_ranges, key=lambda r: r.size())
         start = (int(memory.start) + memory.size() - size) // alignment * alignment
         if start < int(memory.start) + alignment:
-            raise SystemExit(f"the system needs at least {(size >> 20) + 2 * (alignment >> 20)} MiB of memory in one range")
+            sys.exit(f"the system needs at least {(size >> 20) + 2 * (alignment >> 20)} MiB of memory in one range")
         process.map(setup["address"], start, size, True)
         self.start(number(self.threads))
 
@@ -187,8 +188,7 @@ class Simulation:
         return dict(died=True, signal=os.WTERMSIG(status), messages=said, cycles=cycles)
 
 
-def serve(*_, original=m5.simulate):
-    simulation = Simulation(original)
+def serve(simulation, isa):
     simulation.boot()
     reply(replies, cores=simulation.threads, isa=isa)
     for line in requests:
@@ -198,15 +198,30 @@ def serve(*_, original=m5.simulate):
     os._exit(0)
 
 
-os.dup2(1, 2)  # all goes to the log
-resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-m5.instantiate, m5.simulate = instantiate, serve
-built = [name for name in setup["isas"] if buildEnv.get(f"USE_{name.upper()}_ISA")]
-if not built:
-    sys.exit("this gem5 is not built for " + " or ".join(setup["isas"]))
-isa = built[0]
-image = os.path.join(setup["folder"], isa + ".elf")
-sys.argv = [word.replace("{image}", image) for word in setup["command"]]
-sys.path[0] = os.path.dirname(os.path.abspath(sys.argv[0]))
-runpy.run_path(sys.argv[0], run_name="__m5_main__")
-sys.exit("the script never called m5.simulate")
+def main():
+    os.dup2(1, 2)  # all goes to the log
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    built = [isa for isa in setup["isas"] if buildEnv.get(f"USE_{isa.upper()}_ISA")]
+    if not built:
+        sys.exit("this gem5 is not built for " + " or ".join(setup["isas"]))
+    image = os.path.join(setup["folder"], built[0] + ".elf")
+    simulate = m5.simulate
+    m5.instantiate, m5.simulate = instantiate, lambda *_: serve(Simulation(simulate), built[0])
+    sys.argv = [word.replace("{image}", image) for word in setup["command"]]
+    sys.path[0] = os.path.dirname(os.path.abspath(sys.argv[0]))
+    runpy.run_path(sys.argv[0], run_name="__m5_main__")
+    sys.exit("the script never called m5.simulate")
+
+
+# concord quotes the last line, so that must be the cause. gem5 would add to it.
+try:
+    main()
+except SystemExit as error:
+    if isinstance(error.code, str):
+        print(error.code, file=sys.stderr)
+except Exception as error:
+    traceback.print_exc()
+    where = traceback.extract_tb(error.__traceback__)[-1]
+    print(f"{where.filename}:{where.lineno}: {type(error).__name__}:", *str(error).split(), file=sys.stderr)
+sys.stderr.flush()
+os._exit(1)

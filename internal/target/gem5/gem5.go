@@ -24,6 +24,7 @@ import (
 	"github.com/concord-verify/concord/internal/proc"
 	"github.com/concord-verify/concord/internal/script"
 	"github.com/concord-verify/concord/internal/target/platform"
+	"github.com/concord-verify/concord/internal/textfile"
 	"github.com/concord-verify/concord/litmus"
 )
 
@@ -87,7 +88,9 @@ func Find(name string) (string, error) {
 func New(name string, options Options) (*Gem5, error) {
 	program, err := Find(name)
 	if err == nil && options.Script != "" {
-		_, err = os.Stat(options.Script)
+		if _, err = os.Stat(options.Script); err != nil {
+			err = textfile.PathError(options.Script, err)
+		}
 	}
 	return &Gem5{program: program, options: options}, err
 }
@@ -104,8 +107,9 @@ func (g *Gem5) Start(ctx context.Context, config harness.Config, warmUp func() e
 	}
 	if g.isWarm = true; err != nil {
 		g.Close()
+		return cmp.Or(ctx.Err(), err)
 	}
-	return err
+	return nil
 }
 
 func (g *Gem5) start(ctx context.Context) (err error) {
