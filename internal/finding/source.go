@@ -22,7 +22,7 @@ func (f *Finding) source(name string) *litmus.Test {
 	test.Name, test.Doc = name, f.Cause()
 	// The scene is that of the trial, and a hash would not be that of the new condition.
 	test.Meta = f.Script.Scene.AppendMeta(slices.DeleteFunc(slices.Clone(test.Meta), func(m litmus.Meta) bool {
-		return slices.Contains([]string{"seed", "skew", "warmup", "stores", "runs", "hash"}, strings.ToLower(m.Key))
+		return slices.Contains([]string{"seed", "skew", "warmup", "stores", "stale", "runs", "hash"}, strings.ToLower(m.Key))
 	}))
 	test.Meta = append(test.Meta, litmus.Meta{Key: "Runs", Value: strconv.Itoa(f.Runs)})
 	return &test

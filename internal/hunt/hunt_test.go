@@ -19,6 +19,7 @@ import (
 	"github.com/concord-verify/concord/internal/script"
 	"github.com/concord-verify/concord/internal/target/sim"
 	"github.com/concord-verify/concord/internal/uarch/protocol"
+	"github.com/concord-verify/concord/trace"
 )
 
 // A watcher calls a function, which may be nil, after each round.
@@ -211,4 +212,28 @@ func FuzzState(f *testing.F) {
 			t.Errorf("%v: the timeline is %v", err, s.Timeline)
 		}
 	})
+}
+
+// McVerSi's tests seldom show this bug in the test that wraps a timestamp. It
+// takes what that test leaves behind, as on a machine that is never reset.
+func TestStaleTimestampsCarryOver(t *testing.T) {
+	o := options(t, "tsocc+tsocc-no-epoch-ids", 20e6)
+	o.Choice = Choice{"mcversi", 1}
+	s := mustRun(t, o)
+	if len(s.Findings) == 0 {
+		t.Fatal("nothing was found")
+	}
+	test, plan, err := finding.ReadTest(filepath.Join(s.Findings[0].Folder, "found.litmus"))
+	if err != nil || len(test.Scene.Stale) == 0 {
+		t.Fatalf("%v: the finding needs nothing stale", err)
+	}
+	for design, fails := range map[string]bool{"tsocc": false, "tsocc+tsocc-no-epoch-ids": true} {
+		recordings, err := simulator(t, design).Record(t.Context(), []script.Trial{{Script: plan, Runs: 10}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if violation, err := script.NewChecker(trace.TSO).Check(t.Context(), plan, recordings[0]); err != nil || (violation != nil) != fails {
+			t.Errorf("on %s: %v, %v", design, violation, err)
+		}
+	}
 }

@@ -30,6 +30,8 @@ type Progress struct {
 	Baseline bool `json:"baseline"`
 	// Stores counts those that each thread's core has been given.
 	Stores []uint64 `json:"stores"`
+	// Stale is what the last test has left for the next.
+	Stale []script.Stamp `json:"stale,omitempty"`
 	// Counts holds the device's counters, or else those of races.
 	Counts []uint64 `json:"counts"`
 	// Timeline holds what had been spent each time that coverage grew.

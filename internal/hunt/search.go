@@ -71,6 +71,9 @@ func (s *Search) Round(ctx context.Context, n int, visit func(*Attempt) bool) er
 		return err
 	}
 	recordings, err := s.device.Record(ctx, trials)
+	if err == nil {
+		recordings, err = s.chain(ctx, attempts, recordings)
+	}
 	s.renumber(recordings)
 	for i, recording := range recordings {
 		attempts[i].Recording = recording
@@ -89,6 +92,25 @@ func (s *Search) Round(ctx context.Context, n int, visit func(*Attempt) bool) er
 		}
 	}
 	return err
+}
+
+// chain makes tests that ran side by side follow one another. The rare test
+// whose forerunner has left something stale in the device runs again, with that.
+func (s *Search) chain(ctx context.Context, attempts []*Attempt, recordings []*script.Recording) ([]*script.Recording, error) {
+	for i, a := range attempts {
+		if a.Test.Scene.Stale = s.Stale; len(s.Stale) > 0 {
+			if a.lower().err != nil {
+				return recordings[:i], a.err
+			}
+			again, err := s.device.Record(ctx, []script.Trial{a.trial()})
+			if err != nil {
+				return recordings[:i], err
+			}
+			recordings[i] = again[0]
+		}
+		s.Stale = recordings[i].Stale
+	}
+	return recordings, nil
 }
 
 // runsExtensions reports whether the device runs a test with Arm's optional instructions.
@@ -116,7 +138,7 @@ func (s *Search) propose(n int) (attempts []*Attempt, trials []script.Trial, _ e
 		if a.err != nil {
 			return nil, nil, a.err
 		}
-		trials = append(trials, script.Trial{Script: a.Script, Runs: a.Proposal.Runs})
+		trials = append(trials, a.trial())
 	}
 	return attempts, trials, nil
 }
@@ -144,6 +166,8 @@ func (a *Attempt) lower() *Attempt {
 	a.Script, a.err = scriptOf(a.Test)
 	return a
 }
+
+func (a *Attempt) trial() script.Trial { return script.Trial{Script: a.Script, Runs: a.Proposal.Runs} }
 
 func scriptOf(test *racy.Test) (*script.Script, error) {
 	program, err := test.Program()

@@ -61,6 +61,9 @@ type Recording struct {
 	Busy uint64
 	// Coverage holds the trial's count for each of the first counters.
 	Coverage []uint64
+	// Stale is for the scene of a trial that is to go on from this one, on an
+	// exact device. It is nearly always empty.
+	Stale []Stamp
 	// Fault, unless it is nil, has ended the run after those that finished.
 	Fault *Fault
 }

@@ -22,7 +22,13 @@ type Scene struct {
 	// Stores holds, for each thread, how many stores its core has made
 	// before the first run. It may be empty.
 	Stores []uint64
+	// Stale lists what earlier tests have left in the cores, beyond their caches.
+	Stale []Stamp
 }
+
+// A Stamp is a timestamp that the core of one thread has seen from that of
+// another, before the writer's last wrapped.
+type Stamp struct{ Reader, Writer, Time int }
 
 // A Warmup is a way to ready the caches for a run.
 type Warmup uint8
@@ -43,7 +49,7 @@ const MaxSkew = 1 << 20
 
 // IsZero reports whether the scene leaves all to the device.
 func (s Scene) IsZero() bool {
-	return s.Seed == 0 && s.Skew == 0 && s.Warmup == Drawn && len(s.Stores) == 0
+	return s.Seed == 0 && s.Skew == 0 && s.Warmup == Drawn && len(s.Stores) == 0 && len(s.Stale) == 0
 }
 
 // AppendMeta adds the lines that [SceneOf] reads.
@@ -65,11 +71,18 @@ func (s Scene) AppendMeta(meta []litmus.Meta) []litmus.Meta {
 		}
 		add("Stores", string(text[1:]))
 	}
+	if len(s.Stale) > 0 {
+		var text []byte
+		for _, stamp := range s.Stale {
+			text = fmt.Appendf(text, ",%d:%d:%d", stamp.Reader, stamp.Writer, stamp.Time)
+		}
+		add("Stale", string(text[1:]))
+	}
 	return meta
 }
 
-// SceneOf reads a test's Seed=, Skew=, Warmup= and Stores= lines. Any error is
-// a [*litmus.Error].
+// SceneOf reads a test's Seed=, Skew=, Warmup=, Stores= and Stale= lines. Any
+// error is a [*litmus.Error].
 func SceneOf(t *litmus.Test) (s Scene, err error) {
 	fail := func(key, wanted, found string) {
 		err = &litmus.Error{File: t.File, Err: fmt.Errorf("in %s=, expected %s, found %+.48q", key, wanted, found)}
@@ -100,6 +113,16 @@ func SceneOf(t *litmus.Test) (s Scene, err error) {
 		}
 		if len(s.Stores) != len(t.Threads) {
 			fail("Stores", fmt.Sprintf("a number for each of the %d threads", len(t.Threads)), text)
+		}
+	}
+	if text, ok := t.Lookup("Stale"); ok {
+		for item := range strings.SplitSeq(text, ",") {
+			fields, last := strings.Split(item, ":"), uint64(len(t.Threads)-1)
+			if len(fields) != 3 {
+				fail("Stale", "READER:WRITER:TIME", item)
+				break
+			}
+			s.Stale = append(s.Stale, Stamp{int(number("Stale", fields[0], last)), int(number("Stale", fields[1], last)), int(number("Stale", fields[2], math.MaxInt32))})
 		}
 	}
 	return s, err

@@ -63,7 +63,8 @@ func (d *draft) clone() *draft {
 // finish returns the test, less empty threads and dependencies that lead nowhere.
 func (d *draft) finish() (threads [][]racy.Op, scene script.Scene) {
 	scene = d.scene
-	scene.Seed, scene.Stores = 0, nil
+	scene.Seed, scene.Stores, scene.Stale = 0, nil, nil
+	numbers := map[int]int{} // of the threads that stay
 	for t, steps := range d.threads {
 		if len(steps) == 0 {
 			continue
@@ -75,8 +76,14 @@ func (d *draft) finish() (threads [][]racy.Op, scene script.Scene) {
 			}
 			hasRead = hasRead || s.Reads()
 		}
-		if threads = append(threads, ops); t < len(d.scene.Stores) {
+		if numbers[t], threads = len(threads), append(threads, ops); t < len(d.scene.Stores) {
 			scene.Stores = append(scene.Stores, d.scene.Stores[t])
+		}
+	}
+	for _, stamp := range d.scene.Stale {
+		reader, hasReader := numbers[stamp.Reader]
+		if writer, hasWriter := numbers[stamp.Writer]; hasReader && hasWriter {
+			scene.Stale = append(scene.Stale, script.Stamp{Reader: reader, Writer: writer, Time: stamp.Time})
 		}
 	}
 	return threads, scene

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 
@@ -85,10 +86,7 @@ func (l *lab) fits(d *draft) bool {
 }
 
 func keyOf(t *racy.Test) string {
-	key := binary.AppendUvarint([]byte{byte(t.Scene.Warmup), byte(len(t.Scene.Stores))}, uint64(t.Scene.Skew))
-	for _, n := range t.Scene.Stores {
-		key = binary.AppendUvarint(key, n)
-	}
+	key := fmt.Append(nil, t.Scene)
 	for _, ops := range t.Threads {
 		key = binary.AppendUvarint(key, uint64(len(ops)))
 		for _, op := range ops {

@@ -80,6 +80,20 @@ func (m *Machine) Count(core int, writes uint64) {
 	m.l1s[core].clock.writes = uint32(writes % uint64(m.config.epochWrites()))
 }
 
+// Stale returns the timestamp that a reader has seen from a writer, if the
+// writer has since wrapped and not yet reached it again. Otherwise it returns 0.
+func (m *Machine) Stale(reader, writer int) int {
+	if seen := m.l1s[reader].peers[writer].time; seen > m.timeOf(&m.l1s[writer].clock) {
+		return int(seen)
+	}
+	return 0
+}
+
+// SetStale gives a reader a timestamp from a writer's last epoch, before either has run.
+func (m *Machine) SetStale(reader, writer, time int) {
+	m.l1s[reader].peers[writer] = peer{uint32(time), uint8(1<<m.config.EpochBits - 1)}
+}
+
 // currentStamp returns the stamp to send with an entry's data. Entries keep
 // no epoch: a time that the writer has not reached must be from an earlier one.
 // An L1 vouches only for its own writes, and not for a line that it has

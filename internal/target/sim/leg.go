@@ -46,9 +46,7 @@ func (l *leg) run() (*uarch.Execution, error) {
 		l.machine.Load(l.Program, l.addresses, l.cores)
 	}
 	if l.runs == 0 {
-		for thread, stores := range l.scene.Stores[:min(len(l.scene.Stores), len(l.Code))] {
-			l.machine.Count(l.cores[thread], stores)
-		}
+		l.inherit()
 	}
 	l.runs++
 	if err := l.warmUp(); err != nil {
@@ -56,6 +54,28 @@ func (l *leg) run() (*uarch.Execution, error) {
 	}
 	l.drawDelays()
 	return l.machine.Run(l.delays)
+}
+
+// inherit gives the new machine the timestamps of the scene.
+func (l *leg) inherit() {
+	for thread, stores := range l.scene.Stores[:min(len(l.scene.Stores), len(l.Code))] {
+		l.machine.Count(l.cores[thread], stores)
+	}
+	for _, s := range l.scene.Stale {
+		l.machine.SetStale(l.cores[s.Reader], l.cores[s.Writer], s.Time)
+	}
+}
+
+// stale returns the stale timestamps that the runs so far have left.
+func (l *leg) stale() (stamps []script.Stamp) {
+	for reader := range l.Code {
+		for writer := range l.Code {
+			if time := l.machine.Stale(l.cores[reader], l.cores[writer]); time > 0 {
+				stamps = append(stamps, script.Stamp{Reader: reader, Writer: writer, Time: time})
+			}
+		}
+	}
+	return stamps
 }
 
 // drawDelays starts the threads together in some runs, and many misses apart

@@ -72,7 +72,7 @@ func (d *Device) record(ctx context.Context, trial script.Trial, observe func(ua
 				err = ctx.Err()
 			}
 		}
-		r.Cycles += l.machine.Cycles()
+		r.Cycles, r.Stale = r.Cycles+l.machine.Cycles(), l.stale()
 		coverage.Collect(l.machine)
 	}
 	if failure, ok := errors.AsType[*uarch.Failure](err); ok {
