@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -98,6 +99,22 @@ func TestFoldersThatRunNothing(t *testing.T) {
 	s = newServer(t, withShim(t, "chmod", ""))
 	_, err := run(t.Context(), s.connect(t, time.Minute, 0), stores)
 	expectError(t, err, "no folder in which a program can be written and run")
+	s.expectNothingLeft(t)
+}
+
+// The host claims to be RISC-V, and its chmod makes the image run under QEMU.
+func TestOtherArchitectures(t *testing.T) {
+	if _, err := exec.LookPath("qemu-riscv64"); err != nil {
+		t.Skip("qemu-user is not installed")
+	}
+	image := filepath.Join(t.TempDir(), "image")
+	s := newServer(t, withShim(t, "uname", "echo Linux riscv64")+"\n"+
+		withShim(t, "chmod", `mv $2 `+image+`; printf '#!/bin/sh\nexec qemu-riscv64 `+image+`' >$2; /bin/chmod 700 $2 `+image))
+	board := s.connect(t, time.Hour, 0)
+	expect(t, board, foreign, harness.Done)
+	time.AfterFunc(100*time.Millisecond, s.cut)
+	_, err := run(t.Context(), board, "RISCV endless\n{}\nP0;\nL: ;\nj L;\nexists (0:x5=0)\n")
+	expectError(t, err, "the connection ended early")
 	s.expectNothingLeft(t)
 }
 
