@@ -2,12 +2,10 @@ package gather
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"iter"
 	"slices"
 
@@ -16,9 +14,6 @@ import (
 	"github.com/concord-verify/concord/internal/runlog"
 	"github.com/concord-verify/concord/internal/textfile"
 )
-
-// MaxRecord is the length in bytes of the longest line of JSON.
-const MaxRecord = 256 << 20
 
 var errNotWhole = errors.New("the line is not a whole record of JSON: the output is cut, or a record is spread over lines")
 
@@ -68,7 +63,7 @@ func (g *gatherer) outputFor(r *record) output {
 	return nil
 }
 
-func (g *gatherer) readRecords(ctx context.Context, text io.Reader) {
+func (g *gatherer) readRecords(ctx context.Context, text *bufio.Reader) {
 	var open output
 	last, endsBadly := 0, false
 	cut := func() {
@@ -113,7 +108,7 @@ func (g *gatherer) readRecords(ctx context.Context, text io.Reader) {
 
 // records yields the lines of a file. Those of tests, which are nearly all the
 // work, are made into entries on all cores.
-func (g *gatherer) records(ctx context.Context, text io.Reader) iter.Seq[*record] {
+func (g *gatherer) records(ctx context.Context, text *bufio.Reader) iter.Seq[*record] {
 	look := func(batch []*record) []*record {
 		for _, r := range batch {
 			if r.err == nil {
@@ -149,34 +144,5 @@ func (g *gatherer) look(ctx context.Context, r *record) {
 		r.err = errNotWhole
 	} else {
 		r.err = fmt.Errorf("expected a record of JSON but found %.60q; save only standard output", r.text)
-	}
-}
-
-// lines yields those that are not blank, in batches. The last may be an error.
-func lines(text io.Reader) iter.Seq[[]*record] {
-	const batchSize = 64 << 10
-	return func(yield func([]*record) bool) {
-		scanner := bufio.NewScanner(text)
-		scanner.Buffer(make([]byte, batchSize), MaxRecord)
-		var batch []*record
-		number, size := 0, 0
-		for scanner.Scan() {
-			number++
-			if line := bytes.TrimSpace(scanner.Bytes()); len(line) > 0 {
-				batch, size = append(batch, &record{number: number, text: bytes.Clone(line)}), size+len(line)
-			}
-			if size >= batchSize {
-				if !yield(batch) {
-					return
-				}
-				batch, size = nil, 0
-			}
-		}
-		if err := scanner.Err(); errors.Is(err, bufio.ErrTooLong) {
-			batch = append(batch, &record{number: number + 1, err: fmt.Errorf("the line is longer than the limit of %d MiB", MaxRecord>>20)})
-		} else if err != nil {
-			batch = append(batch, &record{number: number, err: fmt.Errorf("the rest cannot be read: %w", err)})
-		}
-		yield(batch)
 	}
 }
