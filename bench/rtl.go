@@ -20,9 +20,9 @@ import (
 	"github.com/concord-verify/concord/trace"
 )
 
-// The four-core VexRiscv SMP under Verilator, as docs/exec.md describes it.
+// The four-core VexRiscv SMP under Verilator, without the two bugs that docs/exec.md describes.
 const (
-	vexBench                      = "vexriscv-smp-bench"
+	vexBench                      = "vexriscv-smp-repaired-bench"
 	vexRAM, vexConsole, vexFinish = "0x40000000:16M", "port:0x90000000", "0x90001000"
 	vexCycles                     = 2_000_000
 )

@@ -32,7 +32,11 @@ type Board struct {
 	Machine *port.Machine
 	// Image is the room for the image, and Arena that for tests with fixed addresses.
 	Image, Arena Range
-	state, heap  Range
+	// Sampled makes a served image sum only a sample of its reports. Behind a
+	// port, the sums are all that a long report costs.
+	Sampled bool
+
+	state, heap Range
 }
 
 // Lean reports whether cycles are dear, so that the board gets the lean harness.

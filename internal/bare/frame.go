@@ -28,7 +28,11 @@ const (
 	trapFrame              // a hart's id, the cause, the pc and the address
 	fullFrame              // the dump has no room for more
 	endFrame               // the status
+	sampledFrame           // bytes of stream 1, of which the sums hold only a sample
 )
+
+// That sample is so many bytes from the start of each stride.
+const sampleBytes, sampleStride = 64, 1 << 10
 
 // The statuses of an image.
 const (

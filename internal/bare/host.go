@@ -19,8 +19,8 @@ type host struct {
 	threads int // the most that it runs at once
 
 	// Labels of data, and of the host's own functions.
-	entry, modules, hartIDs, toHost                                  asm.Label
-	arrive, trap, park, schedule, moveTo, frame, put, print, measure asm.Label
+	entry, modules, hartIDs, toHost                              asm.Label
+	arrive, trap, park, schedule, moveTo, frame, put, print, sum asm.Label
 	// texts holds the constant strings that it prints.
 	texts []text
 }
@@ -64,7 +64,7 @@ func (h *host) Define(b *port.Builder, hooks *harness.Hooks) {
 	if b.Machine == port.AArch64 {
 		h.cpu = armCPU{h}
 	}
-	for _, l := range []*asm.Label{&h.modules, &h.hartIDs, &h.toHost, &h.arrive, &h.trap, &h.park, &h.schedule, &h.moveTo, &h.frame, &h.put, &h.print, &h.measure} {
+	for _, l := range []*asm.Label{&h.modules, &h.hartIDs, &h.toHost, &h.arrive, &h.trap, &h.park, &h.schedule, &h.moveTo, &h.frame, &h.put, &h.print, &h.sum} {
 		*l = b.Label()
 	}
 	h.entry = b.Here()
@@ -183,6 +183,7 @@ func (h *host) start() {
 		h.Inc(listed, k(8))
 		h.gather(record, listed.At(0))
 	})
+	h.send(beatFrame) // all are here; it also shows how fast the device is
 	h.Call(h.hooks.Main, h.at(0))
 }
 
@@ -200,7 +201,6 @@ func (h *host) gather(record, id expr) {
 		h.If(turns.Eq(k(patience)), func() { h.send(waitingFrame, id) })
 		h.SetIf(k(patience).Ge(turns), turns, turns.Plus(1))
 	})
-	h.If(turns.Gt(k(patience)), func() { h.send(beatFrame) })
 	h.Fence(port.Full)
 	h.Set(record.At(hartGo), k(1))
 }

@@ -1,9 +1,6 @@
 package bare
 
-import (
-	"github.com/concord-verify/concord/internal/asm"
-	"github.com/concord-verify/concord/internal/port"
-)
+import "github.com/concord-verify/concord/internal/port"
 
 // How long an image works between two signs of life.
 const (
@@ -13,11 +10,14 @@ const (
 
 func (h *host) defineOutput() {
 	h.Func(h.frame, "frame", h.putFrame)
-	h.defineSums()
+	h.Func(h.sum, "sum", h.addToSums)
 	h.defineConsole()
 	h.Func(h.hooks.Write, "write", func() {
 		stream, bytes, n := h.Arg(0), h.Arg(1), h.Arg(2)
 		h.LeaveIf(n.Zero())
+		if h.Sampled {
+			h.Set(stream, k(sampledFrame))
+		}
 		h.locked(func() { h.Call(h.frame, stream, bytes, n) }) // the kinds are the streams
 	})
 	h.Func(h.hooks.Watch, "watch", h.watch)
@@ -108,14 +108,44 @@ func (h *host) putFrame() {
 		h.Set(tail, state.Plus(frameTail))
 		h.Set(tail.Add(i.Sub(whole)).U8(0), bytes.Add(i).U8(0))
 	})
-	each := func(function asm.Label, end int) {
-		h.Call(function, state.Plus(frameHead), k(4*headWords))
-		h.If(whole.NonZero(), func() { h.Call(function, bytes, whole) })
-		h.Call(function, tail, state.Plus(frameTail+end).Sub(tail))
-	}
-	each(h.measure, 4)
-	each(h.put, 12)
+	h.Call(h.sum, state.Plus(frameHead), k(4*headWords))
+	h.IfElse(kind.Ne(k(sampledFrame)), func() { h.Call(h.sum, bytes, whole) }, func() {
+		h.Range(k(0), whole, k(sampleStride), func(at expr) {
+			h.Set(n, whole.Sub(at))
+			h.AtMost(n, k(sampleBytes))
+			h.Call(h.sum, bytes.Add(at), n)
+		})
+	})
+	h.Call(h.sum, tail, state.Plus(frameTail+4).Sub(tail))
+
+	h.Call(h.put, state.Plus(frameHead), k(4*headWords))
+	h.If(whole.NonZero(), func() { h.Call(h.put, bytes, whole) })
+	h.Call(h.put, tail, state.Plus(frameTail+12).Sub(tail))
 	h.endFrame()
+}
+
+// addToSums is sum(words, bytes).
+func (h *host) addToSums() {
+	words, end := h.Arg(0), h.Arg(1)
+	h.Inc(end, words)
+	sums := h.Var(h.at(frameTail + 4))
+	first, second := h.Var(sums.U32(0)), h.Var(sums.U32(4))
+	add := func(n int) {
+		var loaded []expr // loads in a row hide each other's delay
+		for i := range n {
+			loaded = append(loaded, h.Var(words.U32(4*i)))
+		}
+		for _, word := range loaded {
+			h.Inc(first, word)
+			h.Inc(second, first)
+		}
+		h.Inc(words, k(4*n))
+	}
+	last := h.Var(end.Sub(words).And(k(-16)).Add(words))
+	h.While(words.Ne(last), func() { add(4) })
+	h.While(words.Ne(end), func() { add(1) })
+	h.Set(sums.U32(0), first)
+	h.Set(sums.U32(4), second)
 }
 
 // defineEnd adds the two ways for an image to end: by exit and by a trap.

@@ -44,9 +44,7 @@ const (
 	mostThreads = 256
 	trapArea    = slotTable + mostThreads*slotSize
 	mainArea    = trapArea + areaSize
-	helperAreas = mainArea + areaSize
-	mostHelpers = 7
-	hartRecords = helperAreas + mostHelpers*areaSize
+	hartRecords = mainArea + areaSize
 )
 
 // A hart's record.
@@ -74,9 +72,6 @@ const (
 	areaArgument
 	areaSlot
 	areaRunning
-	areaWords // the share of a helper, and then its sums
-	areaBytes
-	areaSums
 	areaSize = 2 << 10
 )
 

@@ -100,8 +100,10 @@ func (t *Transcript) addWords(words []byte) error {
 		}
 		var first, second uint32
 		for i := range summed {
-			first += word(i)
-			second += first
+			if at := 4 * (i - headWords); kind != sampledFrame || at < 0 || at%sampleStride < sampleBytes || at+4 > int(length) {
+				first += word(i)
+				second += first
+			}
 		}
 		if first != word(summed) || second != word(summed+1) {
 			return t.damaged()
@@ -132,7 +134,7 @@ func (t *Transcript) addFrame(kind frameKind, payload []byte) {
 		t.Trouble = nil
 	}
 	switch kind {
-	case outFrame:
+	case outFrame, sampledFrame:
 		t.Output = append(t.Output, payload...)
 		t.Stamps = append(t.Stamps, Stamp{len(t.Output), t.Ticks})
 	case errorFrame:

@@ -94,7 +94,7 @@ func (o *runOptions) flags() (list []cli.Flag) {
 		option{"seed", "N", "start the random choices of the search or the simulator from N", o.setSeed},
 	)...)
 	add("7. Export",
-		option{"o cross", "PATH", "write a source bundle (folder, .tar, .tgz) or a .elf, and run nothing", setText(&o.output)},
+		option{"o cross", "PATH", "write a source bundle (folder, .tar, .tgz), a .elf, or for bare metal also a .bin or .hex; run nothing", setText(&o.output)},
 		option{"os targetos", "OS", "linux (default) or mac", setWord(&o.bundle.OS, "linux", "mac", "android8")},
 		option{"carch", "ARCH", "the architecture to export (default: that of the first test)", o.setArch},
 		option{"gcc", "CC", "the bundle's C compiler", setText(&o.bundle.Compiler)},

@@ -11,7 +11,7 @@ import (
 func targetOptions(name *string, o *target.Options) []optionGroup {
 	return []optionGroup{
 		{"Target", []option{
-			{"target", "NAME", "native (default), qemu, qemu:PROGRAM, sim:mesi or sim:tsocc; sim:NAME+BUG adds a bug", setText(name)},
+			{"target", "NAME", "native (default), qemu, qemu-system, exec:COMMAND, gem5:PATH, ssh:HOST, sim:mesi or sim:tsocc; see concord targets", setText(name)},
 		}},
 		{"Target: simulator", simulatorOptions(&o.Sim)},
 		{"Target: bare metal", bareOptions(&o.Bare)},

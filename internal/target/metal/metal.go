@@ -24,7 +24,9 @@ type Platform struct {
 	simulator simulator
 	counters  []string
 	indexes   map[string]int // into counters
-	// rate is the most ticks of an image's clock that a second has been seen to hold.
+	// summed counts the bytes of reports that have had the right sums.
+	summed int
+	// rate is how many ticks of an image's clock a second holds, at least.
 	rate float64
 }
 
@@ -39,9 +41,13 @@ func newPlatform(s simulator, options bare.Options) *Platform {
 	return &Platform{Options: options, simulator: s, indexes: map[string]int{}}
 }
 
+// probation is how many bytes a port must print rightly before images sum only a
+// sample. Those show a bench that misses what caches hold, and any text that is lost or added.
+const probation = 32 << 10
+
 // runOverhead is what a run costs in cycles beside its test, with its share of
 // starting and reporting a trial.
-const runOverhead = 2500
+const runOverhead = 4000
 
 // Traits implements platform.Platform.
 func (p *Platform) Traits() platform.Traits {
@@ -84,12 +90,14 @@ func (p *Platform) Run(ctx context.Context, batch platform.Batch) ([]platform.An
 	if err != nil {
 		return nil, err
 	}
+	board.Sampled = board.Console.Kind == bare.Port && p.summed >= probation
 	image, err := board.Build(batch.Runtime, batch.Modules)
 	if err != nil {
 		return nil, err
 	}
 	transcript := image.Transcript()
 	err = p.simulate(ctx, board, image, transcript, batch.Config)
+	p.summed += len(transcript.Output)
 	answers, isLast := p.answers(board, transcript)
 	_, isFailure := errors.AsType[*platform.Failure](err)
 	trap, trapped := errors.AsType[*bare.Trap](transcript.Trouble)

@@ -21,17 +21,8 @@ import (
 	"github.com/concord-verify/concord/internal/target/platform"
 )
 
-const (
-	// bootPatience is how long a simulator may take to start, unless the user says.
-	bootPatience = time.Minute
-	// dumpPatience is how long it may take over an image that gives no sign of life.
-	dumpPatience = 10 * time.Minute
-	// hangTicks is how long a lean image must have been silent before that is
-	// called a hang. It gives signs of life at least four times as often.
-	hangTicks = 1 << 20
-	// longestLine is above the line that a bench makes of the largest report.
-	longestLine = 64 << 20
-)
+// longestLine is above the line that a bench makes of the largest report.
+const longestLine = 64 << 20
 
 // dumpFile is the placeholder for the file to which a simulator saves a dump.
 const dumpFile = "{dump}"
@@ -171,7 +162,7 @@ func (s *simulation) listen(output *os.File) (silent time.Duration, err error) {
 			s.chatter = append(s.chatter[max(0, len(s.chatter)-kept+1):], fmt.Sprintf("%.200s", lines.Bytes()))
 			s.noteAlarm(s.chatter[len(s.chatter)-1])
 		case s.Frames > frames:
-			s.rate = max(s.rate, float64(s.Ticks)/time.Since(s.started).Seconds())
+			s.noteRate()
 			fallthrough
 		case !wasEnded && s.InFrame():
 			watch.patience = s.patience()
@@ -182,37 +173,6 @@ func (s *simulation) listen(output *os.File) (silent time.Duration, err error) {
 		return watch.patience, nil
 	}
 	return 0, lines.Err()
-}
-
-// patience returns how long the image may be silent now.
-func (s *simulation) patience() time.Duration {
-	given := s.Options.Patience
-	switch {
-	case s.board.Console.Kind == bare.Dump:
-		return cmp.Or(given, dumpPatience)
-	case s.Frames == 0:
-		return cmp.Or(given, bootPatience)
-	case s.Ended || !s.board.Lean():
-		return cmp.Or(given, 3*s.hang)
-	}
-	// A slow device is not a hung one.
-	least := cmp.Or(given, 3*s.hang)
-	if s.rate == 0 || s.Trouble != nil {
-		return least
-	}
-	return max(least, min(time.Duration(hangTicks/s.rate*float64(time.Second)), 30*least))
-}
-
-// silence says what it means that nothing has come.
-func (s *simulation) silence(waited time.Duration) error {
-	switch {
-	case s.board.Console.Kind == bare.Dump:
-		// It may be slow, for all that can be seen.
-		return fmt.Errorf("%s has not ended in %s (see -patience)%s", s.name, waited, s.quote())
-	case s.Frames == 0 || s.Trouble != nil:
-		return fmt.Errorf("%s, after %s (see -patience): %w%s", s.name, waited, s.Whole(), s.quote())
-	}
-	return &platform.Failure{Kind: platform.Hang, Cause: "no run ends"}
 }
 
 // alarms finds a failed assertion or a panic in the words of a simulator.
@@ -239,30 +199,4 @@ func (s *simulation) quote() string {
 		return ""
 	}
 	return "; it said:\n    " + strings.ReplaceAll(strings.ToValidUTF8(text, "?"), "\n", "\n    ")
-}
-
-// A watchedPipe fails a read once it has waited for so long since the last
-// reset. It waits in parts, so that time for which we were suspended counts little.
-type watchedPipe struct {
-	*os.File
-	patience time.Duration
-	parts    int // that are left
-}
-
-const waitParts = 4
-
-func (w *watchedPipe) reset() {
-	w.parts = waitParts
-	_ = w.SetReadDeadline(time.Now().Add(w.patience / waitParts))
-}
-
-func (w *watchedPipe) Read(data []byte) (int, error) {
-	for {
-		n, err := w.File.Read(data)
-		if !errors.Is(err, os.ErrDeadlineExceeded) || w.parts == 1 {
-			return n, err
-		}
-		w.parts--
-		_ = w.SetReadDeadline(time.Now().Add(w.patience / waitParts))
-	}
 }
