@@ -48,6 +48,8 @@ type Campaign struct {
 	lock    *flock.Flock
 	sighted []sight
 	folders []*finding.Folder // of those sights that have been settled
+	// shrinking is how much of the budget that has taken, since the campaign was opened.
+	shrinking time.Duration
 }
 
 // Open starts a campaign, or resumes the one in its folder.

@@ -76,12 +76,12 @@ func (c *Campaign) settle(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if c.Shrink && !folder.Finished && ctx.Err() == nil {
+		if c.Shrink && !folder.Finished && ctx.Err() == nil && c.hasTimeToShrink() {
 			c.Shrinking(folder)
 			start := time.Now()
 			err = shrink.Folder(ctx, c.search.device, folder)
-			if c.KeepGoing {
-				c.search.Seconds += time.Since(start).Seconds()
+			if took := time.Since(start); c.KeepGoing {
+				c.search.Seconds, c.shrinking = c.search.Seconds+took.Seconds(), c.shrinking+took
 			}
 		}
 		if !slices.ContainsFunc(c.folders, func(f *finding.Folder) bool { return f.Best().Cause == folder.Best().Cause }) {
@@ -92,4 +92,10 @@ func (c *Campaign) settle(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// hasTimeToShrink keeps half of a timed hunt for new tests, when a bug that is
+// easy to hit shows under ever more causes. The first finding always has time.
+func (c *Campaign) hasTimeToShrink() bool {
+	return c.Time == 0 || len(c.folders) == 0 || c.shrinking < c.Time/2
 }
