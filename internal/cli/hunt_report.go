@@ -96,4 +96,3 @@ func describeCoverage(covered, counters int) string {
 	}
 	return fmt.Sprintf("%d of %d counters covered", covered, counters)
 }
-

@@ -27,14 +27,14 @@ func (a *app) printStudy(trials []study.Trial, asJSON bool) {
 			}
 			return wording.Rounded(n)
 		}
-		name, gain := row.Bug, describeGain(row.Gain)
+		name, gain := row.Bug, row.Gain.String()
 		for _, e := range row.Efforts {
 			fmt.Fprintf(w, "%s\t%s\t%d of %d\t%s\t%s to %s\t%.2f s\t%s\n", name, e.Generator, e.Found, e.Trials, cycles(e.Median), cycles(e.Low), cycles(e.High), e.Seconds, gain)
 			name, gain = "", ""
 		}
 	}
 	if table.Gain != nil {
-		fmt.Fprintf(w, "Geometric mean\t\t\t\t\t\t%s\n", describeGain(table.Gain))
+		fmt.Fprintf(w, "Geometric mean\t\t\t\t\t\t%s\n", table.Gain)
 	}
 
 	fmt.Fprintln(w, "\nProtocol\tGenerator\tTransitions covered")
@@ -47,14 +47,4 @@ func (a *app) printStudy(trials []study.Trial, asJSON bool) {
 	for _, k := range table.Mutants {
 		fmt.Fprintf(w, "%s\t%d of %d, %.1f%%\t%d\t%d\n", k.Generator, k.Killed, k.Mutants, 100*float64(k.Killed)/float64(k.Mutants), len(k.Alive), k.Missed)
 	}
-}
-
-func describeGain(g *study.Gain) string {
-	switch {
-	case g == nil:
-		return ""
-	case g.AtLeast:
-		return fmt.Sprintf("over %.1fx", g.Ratio)
-	}
-	return fmt.Sprintf("%.1fx", g.Ratio)
 }

@@ -96,6 +96,8 @@ func (c *Campaign) Spent() Spent { return c.search.Spent }
 
 // Run hunts until the campaign ends. The summary holds whatever it has found, even after an error.
 func (c *Campaign) Run(ctx context.Context) (Summary, error) {
+	// An earlier summary must not outlast a kill, as it would hide what is found from now on.
+	_ = os.Remove(filepath.Join(c.Dir, SummaryFile))
 	var err error
 	if !c.search.setting.Exact { // or else it soon finds those again
 		err = c.adopt()

@@ -1,6 +1,7 @@
 package study
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -47,6 +48,17 @@ type Gain struct {
 	Ratio float64 `json:"ratio"`
 	// AtLeast is set if the budget has stood in for a median of McVerSi's.
 	AtLeast bool `json:"at_least"`
+}
+
+// String returns nothing for nil.
+func (g *Gain) String() string {
+	switch {
+	case g == nil:
+		return ""
+	case g.AtLeast:
+		return fmt.Sprintf(">%.1fx", g.Ratio)
+	}
+	return fmt.Sprintf("%.1fx", g.Ratio)
 }
 
 // A Covering is what a generator covers of a correct protocol, in the median hunt.

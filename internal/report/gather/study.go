@@ -98,17 +98,10 @@ func cycles(n, budget uint64) string {
 	return wording.Rounded(n)
 }
 
-func gain(g *study.Gain) string {
-	if g == nil {
-		return ""
-	}
-	return fmt.Sprintf("%s%.1f×", map[bool]string{true: ">"}[g.AtLeast], g.Ratio)
-}
-
 func medians(t study.Table) report.Section {
 	table := report.Table{Headings: slices.Concat([]string{"Bug"}, t.Generators, []string{"Gain on mcversi"}), Numeric: 1}
 	row := func(name string, g *study.Gain) []string {
-		table.Rows = append(table.Rows, slices.Concat([]string{name}, make([]string, len(t.Generators)), []string{gain(g)}))
+		table.Rows = append(table.Rows, slices.Concat([]string{name}, make([]string, len(t.Generators)), []string{g.String()}))
 		return table.Rows[len(table.Rows)-1]
 	}
 	for _, bug := range t.Bugs {
