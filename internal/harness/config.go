@@ -1,6 +1,10 @@
 package harness
 
-import "time"
+import (
+	"time"
+
+	"github.com/concord-verify/concord/internal/arith"
+)
 
 // A Config says how often and where a runtime runs each test.
 type Config struct {
@@ -55,17 +59,10 @@ func (c Config) words() []int {
 		c.Budget = 0
 	}
 	words := [rootConfigEnd]int{
-		rootSize: c.Size, rootRepeats: c.Repeats, rootAvail: c.Avail + 1, rootLimit: bit(c.Limit),
+		rootSize: c.Size, rootRepeats: c.Repeats, rootAvail: c.Avail + 1, rootLimit: arith.Bit[int](c.Limit),
 		rootBudget: int((c.Budget + time.Microsecond - 1) / time.Microsecond), rootUntil: c.Until,
-		rootAffinity: int(c.Affinity), rootHang: int(c.Hang.Milliseconds()), rootExit: bit(c.Exit),
-		rootSeed: int(c.Seed), rootListed: bit(len(c.CPUs) > 0), rootCores: len(c.CPUs),
+		rootAffinity: int(c.Affinity), rootHang: int(c.Hang.Milliseconds()), rootExit: arith.Bit[int](c.Exit),
+		rootSeed: int(c.Seed), rootListed: arith.Bit[int](len(c.CPUs) > 0), rootCores: len(c.CPUs),
 	}
 	return words[rootSize:]
-}
-
-func bit(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
 }

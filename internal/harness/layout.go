@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/concord-verify/concord/internal/arith"
 	"github.com/concord-verify/concord/internal/asm"
 	"github.com/concord-verify/concord/internal/search"
 	"github.com/concord-verify/concord/litmus"
@@ -36,7 +37,9 @@ type layout struct {
 
 // filled returns the bytes of a variable that are reset. An access that is
 // wider than its variable must not see what another run has left.
-func (c *compiler) filled(v litmus.Variable) int { return alignUp(max(v.Size(), c.traits.widest), 4) }
+func (c *compiler) filled(v litmus.Variable) int {
+	return arith.AlignUp(max(v.Size(), c.traits.widest), 4)
+}
 
 // planLayouts lists the layouts that cannot change what the test means.
 func (c *compiler) planLayouts() error {
@@ -70,13 +73,13 @@ func (c *compiler) newLayout(place search.Place, groupSize int) *layout {
 			if slices.Contains(c.traits.lent, c.Machine.SP) {
 				room = max(room, 16) // as a stack pointer must be aligned
 			}
-			l.offsets = append(l.offsets, alignUp(size, room))
-			size = alignUp(size, room) + room
+			l.offsets = append(l.offsets, arith.AlignUp(size, room))
+			size = arith.AlignUp(size, room) + room
 		}
 		l.unit = max(l.unit, roundToPowerOfTwo(size))
 	}
 	groups := max(1, (len(l.offsets)+groupSize-1)/groupSize)
-	span := alignUp(max(l.unit, min(c.sizes.span, usualArena/groups)), lineSize)
+	span := arith.AlignUp(max(l.unit, min(c.sizes.span, usualArena/groups)), lineSize)
 	for i := range l.offsets {
 		l.offsets[i] += i / groupSize * (span + gap)
 	}
@@ -163,15 +166,15 @@ func (c *compiler) planRegion() error {
 	r, threads := &c.region, len(c.threads)
 	sizes := c.sizes
 	r.key = columns + c.key.columns*columnSize
-	r.table = alignUp(r.key+c.key.bytes, lineSize)
-	r.stateBytes = min(MaxStates*alignUp(entryKey.Offset()+c.key.bytes, 8), sizes.stateBytes, 16*sizes.stateBytes/threads)
-	r.blockSize = alignUp(r.table+bucketBytes+r.stateBytes, sizes.blockUnit)
+	r.table = arith.AlignUp(r.key+c.key.bytes, lineSize)
+	r.stateBytes = min(MaxStates*arith.AlignUp(entryKey.Offset()+c.key.bytes, 8), sizes.stateBytes, 16*sizes.stateBytes/threads)
+	r.blockSize = arith.AlignUp(r.table+bucketBytes+r.stateBytes, sizes.blockUnit)
 
 	r.team = threads * r.blockSize
 	r.settings = r.team + teamFlags + threads*lineSize
-	r.arena = alignUp(r.settings+arms*settingBytes(c.Program)+gap, 4096)
+	r.arena = arith.AlignUp(r.settings+arms*settingBytes(c.Program)+gap, 4096)
 	for _, l := range c.layouts {
-		r.size = max(r.size, alignUp(r.arena+l.size, blockAlign))
+		r.size = max(r.size, arith.AlignUp(r.arena+l.size, blockAlign))
 	}
 	if c.heap = sizes.firstTeam + r.size; c.heap > c.options.heap() {
 		return fmt.Errorf("the test needs %d KiB of memory, and the limit is %d KiB", c.heap>>10, c.options.heap()>>10)

@@ -8,6 +8,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/concord-verify/concord/internal/arith"
 	"github.com/concord-verify/concord/internal/asm"
 	"github.com/concord-verify/concord/internal/isa"
 	"github.com/concord-verify/concord/internal/port"
@@ -170,7 +171,7 @@ func (c *compiler) header() {
 	fields := [moduleFields]int{
 		moduleThreads: len(c.threads), moduleSettingBytes: c.settingBytes(),
 		moduleFreeCount: len(c.Space.Free), moduleSeedCount: len(c.Space.Seeds), moduleVariables: c.Space.Variables,
-		moduleLoops: bit(c.traits.loops), moduleKeyBytes: c.key.bytes, moduleShownBytes: c.key.shownBytes,
+		moduleLoops: arith.Bit[int](c.traits.loops), moduleKeyBytes: c.key.bytes, moduleShownBytes: c.key.shownBytes,
 		moduleStateBytes: c.region.stateBytes, moduleBlockSize: c.region.blockSize, moduleTable: c.region.table,
 		moduleTeam: c.region.team, moduleSettings: c.region.settings,
 		moduleArena: c.region.arena, moduleRegionSize: c.region.size,
@@ -180,7 +181,7 @@ func (c *compiler) header() {
 
 func (m *Module) settingBytes() int { return settingBytes(m.Program) }
 
-func settingBytes(p *litmus.Program) int { return alignUp(2*search.Genes(p), lineSize) }
+func settingBytes(p *litmus.Program) int { return arith.AlignUp(2*search.Genes(p), lineSize) }
 
 func (c *compiler) searchTables(choices, free, seeds asm.Label) {
 	halfwords := func(at asm.Label, values []uint16) {

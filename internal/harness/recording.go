@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 
+	"github.com/concord-verify/concord/internal/arith"
 	"github.com/concord-verify/concord/internal/script"
 )
 
@@ -28,7 +29,7 @@ func (c *Compiled) CodeBytes() int { return len(c.code) }
 func (t Trial) threadLog(thread int) int { return 4 * (t.Runs*t.row(thread) + t.lag()*t.finals) }
 
 // lag is how many rows later than its slots the final values of a run come.
-func (c *Compiled) lag() int { return bit(c.shift != 0) }
+func (c *Compiled) lag() int { return arith.Bit[int](c.shift != 0) }
 
 // LogRoom returns the most that the trials of one module may log.
 func (o *Options) LogRoom(threads int) int {
@@ -56,9 +57,9 @@ func Pack(trials []Trial, options *Options) *RecordingModule {
 		for _, t := range trials {
 			end += t.threadLog(thread)
 		}
-		m.logs = append(m.logs, alignUp(end, lineSize))
+		m.logs = append(m.logs, arith.AlignUp(end, lineSize))
 	}
-	header := alignUp(recordingLogs.Offset()+8*len(m.logs), 64)
+	header := arith.AlignUp(recordingLogs.Offset()+8*len(m.logs), 64)
 	size := header
 	for _, t := range trials {
 		size += len(t.code)

@@ -281,6 +281,3 @@ const (
 	resetAddress32
 	resetCodeAddress
 )
-
-// alignUp rounds n up to a multiple of a power of two.
-func alignUp(n, to int) int { return (n + to - 1) &^ (to - 1) }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/concord-verify/concord/internal/arith"
 	"github.com/concord-verify/concord/internal/asm"
 	"github.com/concord-verify/concord/internal/port"
 	"github.com/concord-verify/concord/internal/search"
@@ -106,7 +107,7 @@ func (m *Module) ReadResult(report Report, config Config) (*Result, error) {
 		return result, nil
 	}
 
-	entrySize, body := alignUp(entryKey.Offset()+m.key.shownBytes, 8), report[headerBytes:]
+	entrySize, body := arith.AlignUp(entryKey.Offset()+m.key.shownBytes, 8), report[headerBytes:]
 	if get(rootStates) > 2*MaxStates || len(body) != m.settingBytes()+int(get(rootStates))*entrySize {
 		return nil, report.garbled()
 	}
@@ -136,7 +137,7 @@ func (m *Module) verify(result *Result, config Config) error {
 	var counted [2]uint64
 	sound := true
 	for _, outcome := range result.Outcomes {
-		counted[bit(outcome.Hit)] += outcome.Count
+		counted[arith.Bit[int](outcome.Hit)] += outcome.Count
 		sound = sound && outcome.Hit == (m.Program.Cond.Holds(outcome.State) != (m.Program.Test.Quantifier == litmus.Forall))
 	}
 	if asked := uint64(config.Size * config.Repeats); config.Budget == 0 && config.Until == 0 {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/concord-verify/concord/internal/arith"
 	"github.com/concord-verify/concord/trace"
 )
 
@@ -28,7 +29,7 @@ func (c *ScriptCompiler) placeVariables() error {
 		fixed, isFixed := c.Addresses[v]
 		start := int(fixed)
 		if !isFixed {
-			start = alignUp(free, lineSize)
+			start = arith.AlignUp(free, lineSize)
 			free = start + memory[v].Size()
 		}
 		end := start + memory[v].Size()
@@ -48,7 +49,7 @@ func (c *ScriptCompiler) placeVariables() error {
 	for try := 1; try <= tries; try++ {
 		shift := try * regionSize
 		if try == tries {
-			shift = alignUp(c.arena, regionSize)
+			shift = arith.AlignUp(c.arena, regionSize)
 		}
 		overlaps := func(region uint32) bool {
 			_, second := slices.BinarySearch(c.regions, region+uint32(shift))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/concord-verify/concord/internal/arith"
 	"github.com/concord-verify/concord/internal/isa/riscv"
 	"github.com/concord-verify/concord/internal/rv"
 )
@@ -61,13 +62,6 @@ func (s *shadow) differ(p place, core, own uint64) {
 	}
 }
 
-func truth(b bool) uint64 {
-	if b {
-		return 1
-	}
-	return 0
-}
-
 // compare holds the hart's step against a record. Where only a value is free to differ, the hart adopts it.
 func (s *shadow) compare(r *Record) {
 	c, xlen := &s.commit, s.config.ISA.XLEN
@@ -88,7 +82,7 @@ func (s *shadow) compare(r *Record) {
 		s.differ(place{field: Mode}, uint64(r.Priv), uint64(c.Priv))
 	}
 	if r.Shows.Has(Traps) {
-		s.differ(place{field: Traps}, truth(r.Trapped), truth(c.Trapped))
+		s.differ(place{field: Traps}, arith.Bit[uint64](r.Trapped), arith.Bit[uint64](c.Trapped))
 	}
 	if r.Trapped && c.Trapped {
 		if r.Shows.Has(Causes) {
@@ -117,14 +111,14 @@ func (s *shadow) compareAccesses(r *Record) {
 	switch {
 	case !r.Shows.Has(Loads):
 	case r.Load.Size == 0 || c.Load.Size == 0:
-		s.differ(place{Loads, accessMade}, truth(r.Load.Size != 0), truth(c.Load.Size != 0))
+		s.differ(place{Loads, accessMade}, arith.Bit[uint64](r.Load.Size != 0), arith.Bit[uint64](c.Load.Size != 0))
 	default:
 		s.differ(place{Loads, accessAddress}, r.Load.Address, c.Load.Address)
 	}
 	switch {
 	case !r.Shows.Has(Stores):
 	case r.Store.Size == 0 || c.Store.Size == 0:
-		s.differ(place{Stores, accessMade}, truth(r.Store.Size != 0), truth(c.Store.Size != 0))
+		s.differ(place{Stores, accessMade}, arith.Bit[uint64](r.Store.Size != 0), arith.Bit[uint64](c.Store.Size != 0))
 	default:
 		s.differ(place{Stores, accessAddress}, r.Store.Address, c.Store.Address)
 		s.differ(place{Stores, accessSize}, uint64(r.Store.Size), uint64(c.Store.Size))

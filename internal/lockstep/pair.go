@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/concord-verify/concord/internal/arith"
 	"github.com/concord-verify/concord/internal/isa/riscv"
 	"github.com/concord-verify/concord/internal/rv"
 	"github.com/concord-verify/concord/internal/rv/ir"
@@ -251,11 +252,11 @@ func (s *shadow) shown(p place, r *Record) (uint64, bool) {
 		return s.csrs[n], has && (listed || shows.Has(CSRs) && slices.Contains(s.traits.CSRs, n))
 	case Loads, Stores:
 		a := map[Fields]rv.Access{Loads: c.Load, Stores: c.Store}[p.field]
-		return [...]uint64{a.Address, uint64(a.Size), a.Value, truth(a.Size != 0)}[p.index], shows.Has(p.field)
+		return [...]uint64{a.Address, uint64(a.Size), a.Value, arith.Bit[uint64](a.Size != 0)}[p.index], shows.Has(p.field)
 	}
 	return map[Fields]uint64{
 		NextPC: c.Next, Instruction: uint64(c.Word), Mode: uint64(c.Priv), NextMode: uint64(s.hart.Priv),
-		Traps: truth(c.Trapped), Causes: c.Trap.Cause.Encode(s.config.ISA.XLEN), TrapValues: c.Trap.Value,
+		Traps: arith.Bit[uint64](c.Trapped), Causes: c.Trap.Cause.Encode(s.config.ISA.XLEN), TrapValues: c.Trap.Value,
 	}[p.field], shows.Has(p.field)
 }
 

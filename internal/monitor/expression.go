@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/concord-verify/concord/internal/arith"
 )
 
 // maxTokens bounds the length of an expression, and so its depth.
@@ -81,7 +83,7 @@ func combine(operator string, left, right expression, mask uint64) expression {
 	return func() (uint64, error) {
 		a, err := left()
 		if err != nil || operator == "&&" && a == 0 || operator == "||" && a != 0 {
-			return truth(a != 0), err
+			return arith.Bit[uint64](a != 0), err
 		}
 		b, err := right()
 		if err == nil && b == 0 && (operator == "/" || operator == "%") {
@@ -95,17 +97,17 @@ func combine(operator string, left, right expression, mask uint64) expression {
 }
 
 var operators = map[string]func(a, b uint64) uint64{
-	"||": func(_, b uint64) uint64 { return truth(b != 0) },
-	"&&": func(_, b uint64) uint64 { return truth(b != 0) },
+	"||": func(_, b uint64) uint64 { return arith.Bit[uint64](b != 0) },
+	"&&": func(_, b uint64) uint64 { return arith.Bit[uint64](b != 0) },
 	"|":  func(a, b uint64) uint64 { return a | b },
 	"^":  func(a, b uint64) uint64 { return a ^ b },
 	"&":  func(a, b uint64) uint64 { return a & b },
-	"==": func(a, b uint64) uint64 { return truth(a == b) },
-	"!=": func(a, b uint64) uint64 { return truth(a != b) },
-	"<":  func(a, b uint64) uint64 { return truth(a < b) },
-	"<=": func(a, b uint64) uint64 { return truth(a <= b) },
-	">":  func(a, b uint64) uint64 { return truth(a > b) },
-	">=": func(a, b uint64) uint64 { return truth(a >= b) },
+	"==": func(a, b uint64) uint64 { return arith.Bit[uint64](a == b) },
+	"!=": func(a, b uint64) uint64 { return arith.Bit[uint64](a != b) },
+	"<":  func(a, b uint64) uint64 { return arith.Bit[uint64](a < b) },
+	"<=": func(a, b uint64) uint64 { return arith.Bit[uint64](a <= b) },
+	">":  func(a, b uint64) uint64 { return arith.Bit[uint64](a > b) },
+	">=": func(a, b uint64) uint64 { return arith.Bit[uint64](a >= b) },
 	"<<": func(a, b uint64) uint64 { return a << b },
 	">>": func(a, b uint64) uint64 { return a >> b },
 	"+":  func(a, b uint64) uint64 { return a + b },
@@ -113,13 +115,6 @@ var operators = map[string]func(a, b uint64) uint64{
 	"*":  func(a, b uint64) uint64 { return a * b },
 	"/":  func(a, b uint64) uint64 { return a / b },
 	"%":  func(a, b uint64) uint64 { return a % b },
-}
-
-func truth(b bool) uint64 {
-	if b {
-		return 1
-	}
-	return 0
 }
 
 func constant(value uint64) expression { return func() (uint64, error) { return value, nil } }

@@ -206,15 +206,15 @@ func (f *fuzz) pageTables() []byte {
 		putNumber(tables[table*PageSize+index*size:][:size], address>>2|flags)
 	}
 	if size == 4 {
-		set(0, ramBase>>22, tablesAt+2*PageSize, pteValid)
+		set(0, ramBase>>22, tablesAt+2*PageSize, riscv.PTEValid)
 	} else {
-		set(0, ramBase>>30, tablesAt+PageSize, pteValid)
-		set(1, 0, tablesAt+2*PageSize, pteValid)
+		set(0, ramBase>>30, tablesAt+PageSize, riscv.PTEValid)
+		set(1, 0, tablesAt+2*PageSize, riscv.PTEValid)
 	}
 	f.priv = Priv(f.IntN(2))
-	user := uint64(Supervisor-f.priv) * pteUser
+	user := uint64(Supervisor-f.priv) * riscv.PTEUser
 	for page := 1; page < (tablesAt-ramBase)/PageSize; page++ {
-		address, flags := uint64(ramBase+page*PageSize), pteValid|uint64(everything)<<1|user
+		address, flags := uint64(ramBase+page*PageSize), riscv.PTEValid|uint64(everything)<<1|user
 		if address >= dataAt {
 			address = dataAt + f.Uint64N((tablesAt-dataAt)/PageSize)*PageSize
 			if f.IntN(8) == 0 {

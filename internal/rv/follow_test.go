@@ -35,7 +35,7 @@ func TestEntries(t *testing.T) {
 	h.SetCSR(riscv.Pmpaddr0, allBits)
 	h.SetCSR(riscv.Pmpcfg0, 0x1f)
 	h.SetCSR(riscv.Satp, 8<<60|root/PageSize)
-	write32(h, root+8, next>>2|pteValid)
+	write32(h, root+8, next>>2|riscv.PTEValid)
 	if got := h.Entries(1<<30 | 2<<21); !slices.Equal(got, []uint64{root + 8, next + 16}) {
 		t.Errorf("got %#x", got)
 	}

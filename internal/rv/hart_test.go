@@ -57,14 +57,14 @@ func TestJumpsFollowAPageThatIsMappedAnew(t *testing.T) {
 	eachEngine(t, func(t *testing.T, e engine, h *Hart) {
 		const root, middle, leaves, first, second = ramBase + 0x10000, ramBase + 0x11000, ramBase + 0x12000, ramBase + 0x1000, ramBase + 0x2000
 		point := func(at, to, flags uint64) { write32(h, at, uint32(to>>2|flags)) }
-		point(root, middle, pteValid)
-		point(middle, leaves, pteValid)
+		point(root, middle, riscv.PTEValid)
+		point(middle, leaves, riscv.PTEValid)
 		point(leaves, ramBase, 0xcf)
 		write32(h, ramBase, jump(PageSize), encode("sfence.vma", riscv.X(a1), riscv.X(0)), jump(-8))
 		write32(h, first, addi(a0, 1), jump(-PageSize-4))
 		write32(h, second, addi(a0, 5), jump(-PageSize-4))
 		h.SetCSR(riscv.Pmpaddr0, allBits)
-		h.SetCSR(riscv.Pmpcfg0, pmpAligned|uint64(everything))
+		h.SetCSR(riscv.Pmpcfg0, riscv.PMPAligned|uint64(everything))
 		h.SetCSR(riscv.Satp, 8<<60|root/PageSize)
 		h.SetPriv(Supervisor)
 		write32(h, ramBase+12, encode("sfence.vma", riscv.X(0), riscv.X(0)), jump(-16))
@@ -133,7 +133,7 @@ func TestPMPHoldsToTheWord(t *testing.T) {
 		write32(h, ramBase, encode("sw", riscv.X(a0), isa.At(a0, 0)), addi(a0, 4), jump(-8), jump(0))
 		h.SetCSR(riscv.Mtvec, ramBase+12)
 		h.SetCSR(riscv.Pmpaddr0, guarded/4)
-		h.SetCSR(riscv.Pmpcfg0, pmpLocked|pmpFour|uint64(toRead))
+		h.SetCSR(riscv.Pmpcfg0, riscv.PMPLocked|riscv.PMPFour|uint64(toRead))
 		h.Regs[a0] = guarded - 0x80
 		if e.run(h, 1000); h.CSRs[riscv.Mtval] != guarded || h.Exceptions != 1 || h.FirstTrap.Why != PMPForbids {
 			t.Errorf("%d exceptions, at %#x: %v", h.Exceptions, h.CSRs[riscv.Mtval], h.FirstTrap.Why)

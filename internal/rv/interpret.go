@@ -3,6 +3,7 @@ package rv
 import (
 	"unsafe"
 
+	"github.com/concord-verify/concord/internal/arith"
 	"github.com/concord-verify/concord/internal/isa/riscv"
 	"github.com/concord-verify/concord/internal/rv/ir"
 	"github.com/concord-verify/concord/internal/rv/tlb"
@@ -96,13 +97,13 @@ enter:
 		case opXorWord:
 			r[op.dst] = word(a ^ (r[op.b] + imm))
 		case opSetLess:
-			r[op.dst] = truth(int64(a) < int64(r[op.b]+imm))
+			r[op.dst] = arith.Bit[uint64](int64(a) < int64(r[op.b]+imm))
 		case opSetLessWord:
-			r[op.dst] = truth(int32(a) < int32(r[op.b]+imm))
+			r[op.dst] = arith.Bit[uint64](int32(a) < int32(r[op.b]+imm))
 		case opSetBelow:
-			r[op.dst] = truth(a < r[op.b]+imm)
+			r[op.dst] = arith.Bit[uint64](a < r[op.b]+imm)
 		case opSetBelowWord:
-			r[op.dst] = truth(uint32(a) < uint32(r[op.b]+imm))
+			r[op.dst] = arith.Bit[uint64](uint32(a) < uint32(r[op.b]+imm))
 		case opAddress:
 			r[op.dst] = h.extend(q.base + imm)
 		case opNothing:
@@ -231,13 +232,6 @@ taken:
 }
 
 func word(v uint64) uint64 { return uint64(int32(v)) }
-
-func truth(b bool) uint64 {
-	if b {
-		return 1
-	}
-	return 0
-}
 
 type integer interface {
 	int8 | int16 | int32 | uint8 | uint16 | uint32 | uint64

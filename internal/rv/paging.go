@@ -75,16 +75,6 @@ func (h *Hart) pages(r rights) bool {
 	return r != rights(Machine) && (satp>>60 != 0 || h.config.ISA.XLEN == 32 && satp>>31 != 0)
 }
 
-// The bits of a page-table entry. Those of a need lie above pteValid.
-const (
-	pteValid    = 1 << 0
-	pteUser     = 1 << 4
-	pteAccessed = 1 << 6
-	pteDirty    = 1 << 7
-	pteFrameAt  = 10
-	pteReserved = 0x3ff << 54
-)
-
 // A leaf is the page-table entry that maps an address.
 type leaf struct {
 	pte, at  uint64
@@ -117,10 +107,10 @@ func (h *Hart) walk(address uint64, n need) (l leaf, cause Cause, why Reason) {
 		l.pte, l.within = number(bytes), 1<<shift-1
 		l.path[l.depth] = l.at
 		l.depth++
-		table = l.pte >> pteFrameAt << tlb.PageBits
+		table = l.pte >> riscv.PTEFrameAt << tlb.PageBits
 		switch allows := need(l.pte>>1) & everything; {
-		case l.pte&pteValid == 0, l.pte&pteReserved != 0, allows&(toRead|toWrite) == toWrite,
-			allows == 0 && l.pte&(pteUser|pteAccessed|pteDirty) != 0,
+		case l.pte&riscv.PTEValid == 0, l.pte&riscv.PTEReserved != 0, allows&(toRead|toWrite) == toWrite,
+			allows == 0 && l.pte&(riscv.PTEUser|riscv.PTEAccessed|riscv.PTEDirty) != 0,
 			allows != 0 && table&l.within != 0:
 			return l, n.pageFault(), InvalidPTE
 		case allows != 0:
@@ -145,14 +135,14 @@ func (h *Hart) translate(address uint64, n need, r rights) (physical uint64, wri
 	if allows&toRun != 0 && h.CSRs[riscv.Mstatus]&riscv.StatusMXR != 0 {
 		allows |= toRead
 	}
-	forUser := l.pte&pteUser != 0
+	forUser := l.pte&riscv.PTEUser != 0
 	if (allows&n == 0 || r != supervisorAndUser && forUser != (r == rights(User))) && !h.suffers(SkippedPermission) {
 		return 0, false, h.raise(n.pageFault(), address, PageForbids)
 	}
 
-	marked := l.pte | pteAccessed
+	marked := l.pte | riscv.PTEAccessed
 	if n == toWrite {
-		marked |= pteDirty
+		marked |= riscv.PTEDirty
 	}
 	if marked != l.pte {
 		if h.config.AccessedTraps {
@@ -174,7 +164,7 @@ func (h *Hart) translate(address uint64, n need, r rights) (physical uint64, wri
 		}
 		h.mapped.relyOn(reading{entry, *entry, page})
 	}
-	return l.physical, allows&toWrite != 0 && marked&pteDirty != 0, true
+	return l.physical, allows&toWrite != 0 && marked&riscv.PTEDirty != 0, true
 }
 
 // Translate returns where an address leads in the present mode, as a debugger

@@ -10,15 +10,6 @@ import (
 // pmpCSRs counts the pmpcfg registers and the pmpaddr registers that follow them.
 const pmpCSRs = 16 + 64
 
-// The fields of an entry's configuration, above its permissions.
-const (
-	pmpMatch   = 3 << 3
-	pmpTop     = 1 << 3
-	pmpFour    = 2 << 3
-	pmpAligned = 3 << 3
-	pmpLocked  = 1 << 7
-)
-
 // A pmpRegion is an entry that is on.
 type pmpRegion struct {
 	span
@@ -42,11 +33,11 @@ func (h *Hart) definePMP() {
 		}
 		if i < h.config.PMPEntries {
 			h.rules[riscv.Pmpaddr0+riscv.CSR(i)].writable = h.mask & (1<<54 - 1)
-			h.rules[config].writable |= (pmpLocked | pmpMatch | uint64(everything)) << shift
+			h.rules[config].writable |= (riscv.PMPLocked | riscv.PMPMatch | uint64(everything)) << shift
 		}
 	}
 	if h.config.PMPOpen {
-		h.CSRs[riscv.Pmpaddr0], h.CSRs[riscv.Pmpcfg0] = h.rules[riscv.Pmpaddr0].writable, pmpAligned|uint64(everything)
+		h.CSRs[riscv.Pmpaddr0], h.CSRs[riscv.Pmpcfg0] = h.rules[riscv.Pmpaddr0].writable, riscv.PMPAligned|uint64(everything)
 	}
 }
 
@@ -67,7 +58,7 @@ func (h *Hart) pmpConfig(entry int) uint8 {
 // pmpAddress returns pmpaddr as it reads, with the bits below the grain fixed.
 func (h *Hart) pmpAddress(entry int) uint64 {
 	v, below := h.CSRs[riscv.Pmpaddr0+riscv.CSR(entry)], h.config.PMPGrain/4-1
-	if h.pmpConfig(entry)&pmpMatch == pmpAligned {
+	if h.pmpConfig(entry)&riscv.PMPMatch == riscv.PMPAligned {
 		return v | below>>1
 	}
 	return v &^ below
@@ -75,7 +66,7 @@ func (h *Hart) pmpAddress(entry int) uint64 {
 
 func (h *Hart) writePMP(c riscv.CSR, v uint64) {
 	if entry := int(c) - int(riscv.Pmpaddr0); entry >= 0 {
-		if h.pmpConfig(entry)&pmpLocked != 0 || h.pmpConfig(entry+1)&(pmpLocked|pmpMatch) == pmpLocked|pmpTop {
+		if h.pmpConfig(entry)&riscv.PMPLocked != 0 || h.pmpConfig(entry+1)&(riscv.PMPLocked|riscv.PMPMatch) == riscv.PMPLocked|riscv.PMPTop {
 			return
 		}
 	} else {
@@ -84,10 +75,10 @@ func (h *Hart) writePMP(c riscv.CSR, v uint64) {
 			if config&uint8(toRead) == 0 {
 				config &^= uint8(toWrite)
 			}
-			if config&pmpMatch == pmpFour && h.config.PMPGrain > 4 {
-				config |= pmpAligned
+			if config&riscv.PMPMatch == riscv.PMPFour && h.config.PMPGrain > 4 {
+				config |= riscv.PMPAligned
 			}
-			if old := uint8(h.CSRs[c] >> shift); old&pmpLocked != 0 {
+			if old := uint8(h.CSRs[c] >> shift); old&riscv.PMPLocked != 0 {
 				config = old
 			}
 			v = withField(v, 0xff<<shift, uint64(config))
@@ -101,18 +92,18 @@ func (h *Hart) changedPMP() {
 	var regions []pmpRegion
 	for i := range h.config.PMPEntries {
 		config, address := h.pmpConfig(i), h.pmpAddress(i)<<2
-		region := pmpRegion{span{address, address + 3}, need(config) & everything, config&pmpLocked != 0}
-		switch config & pmpMatch {
+		region := pmpRegion{span{address, address + 3}, need(config) & everything, config&riscv.PMPLocked != 0}
+		switch config & riscv.PMPMatch {
 		case 0:
 			continue
-		case pmpTop:
+		case riscv.PMPTop:
 			if region.span = (span{0, address - 1}); i > 0 {
 				region.first = h.CSRs[riscv.Pmpaddr0+riscv.CSR(i-1)] << 2 &^ (h.config.PMPGrain - 1)
 			}
 			if region.first >= address {
 				continue
 			}
-		case pmpAligned:
+		case riscv.PMPAligned:
 			free := uint64(2)<<bits.TrailingZeros64(^(address|3)) - 1
 			region.span = span{address &^ free, address | free}
 		}

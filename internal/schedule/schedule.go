@@ -14,6 +14,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/concord-verify/concord/internal/arith"
 	"github.com/concord-verify/concord/internal/room"
 )
 
@@ -146,23 +147,16 @@ func (s *Solver) setGoals() bool {
 	goals, count := room.Of(s.goals, len(nodes)+1), 0
 	for n := range nodes {
 		goals[count] = Node(n)
-		count += bit(nodes[n].place == 0)
+		count += arith.Bit[int](nodes[n].place == 0)
 	}
 	for taken := 0; taken < count; taken++ {
 		for e := nodes[goals[taken]].edges; e != None; e = edges[e].next {
 			from := edges[e].from
 			nodes[from].place--
 			goals[count] = from
-			count += bit(nodes[from].place == 0)
+			count += arith.Bit[int](nodes[from].place == 0)
 		}
 	}
 	s.goals = goals[:count]
 	return count == len(nodes)
-}
-
-func bit(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
 }

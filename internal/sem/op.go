@@ -1,6 +1,10 @@
 package sem
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"github.com/concord-verify/concord/internal/arith"
+)
 
 // An Op is an operation on two values of 64 bits.
 type Op uint8
@@ -83,11 +87,11 @@ func (op Op) Eval(a, b int64) int64 {
 	case RotateRight:
 		return int64(bits.RotateLeft64(ua, -int(ub%64)))
 	case Equal:
-		return truth(a == b)
+		return arith.Bit[int64](a == b)
 	case Less:
-		return truth(a < b)
+		return arith.Bit[int64](a < b)
 	case LessU:
-		return truth(ua < ub)
+		return arith.Bit[int64](ua < ub)
 	case Min:
 		return min(a, b)
 	case MinU:
@@ -160,11 +164,4 @@ func (op Op) divide(a, b int64) int64 {
 		return a % b
 	}
 	return int64(uint64(a) % uint64(b))
-}
-
-func truth(b bool) int64 {
-	if b {
-		return 1
-	}
-	return 0
 }

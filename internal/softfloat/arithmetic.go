@@ -3,6 +3,8 @@ package softfloat
 import (
 	"math"
 	"math/bits"
+
+	"github.com/concord-verify/concord/internal/arith"
 )
 
 // wide is a 128-bit significand.
@@ -10,7 +12,7 @@ type wide struct{ hi, lo uint64 }
 
 func (w wide) shiftSticky(n uint) wide {
 	if n >= 64 {
-		return wide{0, shiftSticky(w.hi, n-64) | bit(w.lo != 0)}
+		return wide{0, shiftSticky(w.hi, n-64) | arith.Bit[uint64](w.lo != 0)}
 	}
 	return wide{w.hi >> n, w.hi<<(64-n) | shiftSticky(w.lo, n)}
 }
@@ -30,7 +32,7 @@ func (w wide) normalize() (sig uint64, zeros int) {
 		w, zeros = wide{w.lo, 0}, 64
 	}
 	n := uint(bits.LeadingZeros64(w.hi))
-	return w.hi<<n | w.lo>>(64-n) | bit(w.lo<<n != 0), zeros + int(n)
+	return w.hi<<n | w.lo>>(64-n) | arith.Bit[uint64](w.lo<<n != 0), zeros + int(n)
 }
 
 func (l *layout) mulAdd(r Rounding, a, b, c uint64) (uint64, Flags) {
@@ -72,7 +74,7 @@ func (l *layout) mulAdd(r Rounding, a, b, c uint64) (uint64, Flags) {
 }
 
 // cancelled returns the sum of two opposite numbers.
-func (l *layout) cancelled(r Rounding) uint64 { return bit(r == Down) * l.sign }
+func (l *layout) cancelled(r Rounding) uint64 { return arith.Bit[uint64](r == Down) * l.sign }
 
 func (l *layout) mulAddNonFinite(a, b, c uint64) (uint64, Flags) {
 	product := (a^b)&l.sign | l.infinity
@@ -109,7 +111,7 @@ func (l *layout) div(r Rounding, a, b uint64) (uint64, Flags) {
 		expA, sigA = expA+1, sigA>>1
 	}
 	quotient, rest := bits.Div64(sigA, 0, sigB)
-	return l.round(r, sign, expA-expB-1, quotient|bit(rest != 0))
+	return l.round(r, sign, expA-expB-1, quotient|arith.Bit[uint64](rest != 0))
 }
 
 func (l *layout) sqrt(r Rounding, a uint64) (uint64, Flags) {

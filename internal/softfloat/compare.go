@@ -1,5 +1,7 @@
 package softfloat
 
+import "github.com/concord-verify/concord/internal/arith"
+
 // rank orders numbers as integers, with -0 just below +0.
 func (l *layout) rank(v uint64) int64 {
 	if v&l.sign != 0 {
@@ -30,9 +32,9 @@ func (l *layout) compare(op Op, a, b uint64) (uint64, Flags) {
 	case l.isNaN(a) || l.isNaN(b):
 		return 0, Invalid
 	case a == b || l.isZero(a|b):
-		return bit(op != Less), 0
+		return arith.Bit[uint64](op != Less), 0
 	}
-	return bit(op != Equal && l.rank(a) < l.rank(b)), 0
+	return arith.Bit[uint64](op != Equal && l.rank(a) < l.rank(b)), 0
 }
 
 // class returns the mask of fclass. Bits 0 to 7 run from -infinity to +infinity.

@@ -1,6 +1,10 @@
 package softfloat
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"github.com/concord-verify/concord/internal/arith"
+)
 
 // toInt rounds to an integer in [-least, most]. Other values saturate.
 func (l *layout) toInt(r Rounding, a, least, most uint64) (uint64, Flags) {
@@ -43,7 +47,7 @@ func (l *layout) fromInt(r Rounding, sign, magnitude uint64) (uint64, Flags) {
 }
 
 func (l *layout) convert(r Rounding, from *layout, a uint64) (uint64, Flags) {
-	sign := bit(a&from.sign != 0) * l.sign
+	sign := arith.Bit[uint64](a&from.sign != 0) * l.sign
 	switch {
 	case from.isNaN(a):
 		return l.nan(), from.signals(a)
@@ -56,4 +60,4 @@ func (l *layout) convert(r Rounding, from *layout, a uint64) (uint64, Flags) {
 	return l.round(r, sign, exp, sig)
 }
 
-func inexactIf(lost bool) Flags { return Flags(bit(lost)) }
+func inexactIf(lost bool) Flags { return Flags(arith.Bit[uint64](lost)) }

@@ -1,6 +1,10 @@
 package softfloat
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"github.com/concord-verify/concord/internal/arith"
+)
 
 // layout says where a format keeps its fields.
 type layout struct {
@@ -86,11 +90,4 @@ func (r Rounding) apply(negative bool, whole, rest uint64) uint64 {
 }
 
 // shiftSticky shifts right, and sets the low bit if a set bit is lost.
-func shiftSticky(v uint64, n uint) uint64 { return v>>n | bit(v>>n<<n != v) }
-
-func bit(b bool) uint64 {
-	if b {
-		return 1
-	}
-	return 0
-}
+func shiftSticky(v uint64, n uint) uint64 { return v>>n | arith.Bit[uint64](v>>n<<n != v) }

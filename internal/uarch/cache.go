@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/concord-verify/concord/internal/arith"
 	"github.com/concord-verify/concord/internal/uarch/protocol"
 )
 
@@ -151,7 +152,7 @@ func (m *Machine) replace(e *entry) {
 // enter changes the state of an entry, and wakes whatever has waited for that.
 func (m *Machine) enter(e *entry, next *row) {
 	s, changed := e.set, e.row.traits^next.traits
-	m.transients += truth(next.traits&protocol.Transient != 0) - truth(e.is(protocol.Transient))
+	m.transients += arith.Bit[int](next.traits&protocol.Transient != 0) - arith.Bit[int](e.is(protocol.Transient))
 	e.row, e.hits = next, 0
 
 	if changed&protocol.Resident != 0 {

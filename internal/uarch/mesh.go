@@ -3,6 +3,7 @@ package uarch
 import (
 	"math/bits"
 
+	"github.com/concord-verify/concord/internal/arith"
 	"github.com/concord-verify/concord/internal/uarch/protocol"
 )
 
@@ -130,7 +131,7 @@ func (m *Machine) transmit(msg *message, receiver *cache, flits uint64) {
 func (m *Machine) drawDelays() {
 	for i := range m.delays {
 		chance := m.random.Uint64()
-		m.delays[i] = uint16(upTo(chance, m.config.Jitter) + upTo(chance>>32, m.config.Tail*truth(chance>>16%tailOdds == 0)))
+		m.delays[i] = uint16(upTo(chance, m.config.Jitter) + upTo(chance>>32, m.config.Tail*arith.Bit[int](chance>>16%tailOdds == 0)))
 	}
 }
 

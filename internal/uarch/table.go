@@ -1,6 +1,9 @@
 package uarch
 
-import "github.com/concord-verify/concord/internal/uarch/protocol"
+import (
+	"github.com/concord-verify/concord/internal/arith"
+	"github.com/concord-verify/concord/internal/uarch/protocol"
+)
 
 // A row is a state of a table, laid out for speed.
 type row struct {
@@ -72,15 +75,8 @@ func (m *Machine) classify(e *entry, msg *message) protocol.Event {
 	if e.is(protocol.Decaying) && msg.kind == protocol.GetS && m.isAged(e) {
 		return protocol.AgedGetS
 	}
-	situation := endsCount*truth(e.acks+msg.acks == 0) | fromOwner*truth(e.owner == msg.sender) | fromSharer*truth(e.sharers&msg.sender.bit != 0)
+	situation := endsCount*arith.Bit[int](e.acks+msg.acks == 0) | fromOwner*arith.Bit[int](e.owner == msg.sender) | fromSharer*arith.Bit[int](e.sharers&msg.sender.bit != 0)
 	return m.events[msg.kind][situation]
-}
-
-func truth(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
 }
 
 // Coverage counts the uses of each cell of a design, by level, state and event.

@@ -111,7 +111,7 @@ func (g *generator) useCSR() {
 
 // valueFor returns a value to write, which often has bits that the CSR cannot hold.
 func (g *generator) valueFor(c riscv.CSR) uint64 {
-	const locks = 0x0101010101010101 * pmpLocked
+	const locks = 0x0101010101010101 * riscv.PMPLocked
 	value := g.edgeBits(g.ISA.XLEN)
 	if csr := g.CSRs[c]; g.oneIn(2) {
 		value = value&csr.Writable | csr.Reset&^csr.Writable

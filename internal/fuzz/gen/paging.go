@@ -7,19 +7,9 @@ import (
 	"github.com/concord-verify/concord/internal/rv"
 )
 
-// The bits of a page-table entry.
 const (
-	pteValid = 1 << iota
-	pteRead
-	pteWrite
-	pteRun
-	pteUser
-	pteGlobal
-	pteAccessed
-	pteDirty
-	pteFrame = 1 << 10
-
-	pteAll = pteValid | pteRead | pteWrite | pteRun | pteAccessed | pteDirty
+	pteFrame = 1 << riscv.PTEFrameAt
+	pteAll   = riscv.PTEValid | riscv.PTERead | riscv.PTEWrite | riscv.PTERun | riscv.PTEAccessed | riscv.PTEDirty
 )
 
 // A space is a program's page tables. One superpage maps the image to itself,
@@ -51,7 +41,7 @@ func (g *generator) entry(s *space, address uint64, level int) int64 {
 		}
 		next := g.data[at&^7] >> (8 * (at % 8)) & (1<<(8*s.entrySize) - 1)
 		if next == 0 {
-			next = frame(g.DataAt()+uint64(prog.Tables+s.tables*prog.PageSize)) | pteValid
+			next = frame(g.DataAt()+uint64(prog.Tables+s.tables*prog.PageSize)) | riscv.PTEValid
 			s.tables++
 			g.put(at, s.entrySize, next)
 		}
@@ -110,36 +100,36 @@ func (g *generator) superpage(physical uint64, lowFrameBits int) uint64 {
 		return frame(physical) | pteFrame<<g.IntN(lowFrameBits) | g.permissions()
 	case 1:
 		if g.Hole != 0 {
-			return frame(g.Hole) | pteValid
+			return frame(g.Hole) | riscv.PTEValid
 		}
 	case 2: // these bits are reserved in a pointer
-		return frame(g.DataAt()+prog.Tables) | pteValid | pick[uint64](g, pteUser, pteAccessed, pteDirty)
+		return frame(g.DataAt()+prog.Tables) | riscv.PTEValid | pick[uint64](g, riscv.PTEUser, riscv.PTEAccessed, riscv.PTEDirty)
 	}
 	return frame(physical) | g.permissions()
 }
 
 // permissions returns a leaf but for its frame.
 func (g *generator) permissions() uint64 {
-	pte := pteAll | g.Uint64()&(pteUser|pteGlobal|3<<8)
+	pte := pteAll | g.Uint64()&(riscv.PTEUser|riscv.PTEGlobal|3<<8)
 	switch g.IntN(16) {
 	case 0, 1, 2, 3, 4:
-		pte &^= g.Uint64() & (pteRead | pteWrite | pteRun)
+		pte &^= g.Uint64() & (riscv.PTERead | riscv.PTEWrite | riscv.PTERun)
 	case 5, 6, 7:
-		pte &^= pick[uint64](g, pteAccessed, pteDirty, pteAccessed|pteDirty)
+		pte &^= pick[uint64](g, riscv.PTEAccessed, riscv.PTEDirty, riscv.PTEAccessed|riscv.PTEDirty)
 	case 8:
-		pte &^= pteValid
+		pte &^= riscv.PTEValid
 	case 9:
 		if g.ISA.XLEN == 64 {
 			pte |= 1 << (54 + g.IntN(10))
 		}
 	}
 	if g.TwoPeers { // one may set the bits where the other traps
-		pte |= pteAccessed | pteDirty
+		pte |= riscv.PTEAccessed | riscv.PTEDirty
 	} else if g.Peers&prog.Stranger != 0 && !g.AccessedTraps {
-		pte |= pteAccessed // a core may set it at any time
+		pte |= riscv.PTEAccessed // a core may set it at any time
 	}
-	if pte&(pteRead|pteWrite|pteRun) == 0 && g.oneIn(2) {
-		pte |= pteRun
+	if pte&(riscv.PTERead|riscv.PTEWrite|riscv.PTERun) == 0 && g.oneIn(2) {
+		pte |= riscv.PTERun
 	}
 	return pte
 }
@@ -163,7 +153,7 @@ func (g *generator) setPaging(on bool, mode rv.Priv) {
 	if on {
 		pte, pointer := frame(g.Base)|pteAll, g.temporary()
 		if mode == rv.User {
-			pte |= pteUser
+			pte |= riscv.PTEUser
 		}
 		value := g.temporary(pointer)
 		g.address(pointer, prog.Data, s.identity)
@@ -189,8 +179,8 @@ func (g *generator) editPage() {
 	pte := g.temporary(at)
 	g.address(at, prog.Data, s.leaves+page*int64(s.entrySize))
 	g.emit(g.wide("l"), x(pte), isa.At(at, 0))
-	change := pick[int64](g, pteValid, pteWrite, pteRead, pteUser, pteDirty, pteFrame, pteFrame)
-	if change == pteDirty && g.TwoPeers {
+	change := pick[int64](g, riscv.PTEValid, riscv.PTEWrite, riscv.PTERead, riscv.PTEUser, riscv.PTEDirty, pteFrame, pteFrame)
+	if change == riscv.PTEDirty && g.TwoPeers {
 		change = pteFrame
 	}
 	g.emit("xori", x(pte), x(pte), isa.Imm(change))

@@ -7,16 +7,7 @@ import (
 	"github.com/concord-verify/concord/internal/isa/riscv"
 )
 
-// The fields of a PMP entry's configuration.
-const (
-	pmpRead    = 1
-	pmpWrite   = 2
-	pmpAll     = 7
-	pmpTop     = 1 << 3
-	pmpFour    = 2 << 3
-	pmpAligned = 3 << 3
-	pmpLocked  = 1 << 7
-)
+const pmpAll = riscv.PMPRead | riscv.PMPWrite | riscv.PMPRun
 
 // setPMP puts random entries on the arena and the stubs. The last entries let every mode run the program.
 func (g *generator) setPMP() {
@@ -29,11 +20,11 @@ func (g *generator) setPMP() {
 	last := g.PMPEntries - 1
 	if fine := g.PMPGrain <= prog.PageSize; fine && last >= background && g.Base%(2*g.CodeSize) == 0 && g.oneIn(4) {
 		// No entry matches the rest of the arena and the stubs.
-		set(last, pmpAligned|pmpAll, aligned(g.Base, g.CodeSize))
-		set(last-1, pmpAligned|pmpAll, aligned(g.DataAt()+prog.Pool, 2*prog.PageSize))
-		set(last-2, pmpAligned|pmpAll, aligned(g.DataAt()+prog.Tables, prog.TablePages*prog.PageSize))
+		set(last, riscv.PMPAligned|pmpAll, aligned(g.Base, g.CodeSize))
+		set(last-1, riscv.PMPAligned|pmpAll, aligned(g.DataAt()+prog.Pool, 2*prog.PageSize))
+		set(last-2, riscv.PMPAligned|pmpAll, aligned(g.DataAt()+prog.Tables, prog.TablePages*prog.PageSize))
 	} else {
-		set(last, pmpAligned|pmpAll, g.CSRs[riscv.Pmpaddr0].Writable&(1<<53-1)|(g.PMPGrain/4-1))
+		set(last, riscv.PMPAligned|pmpAll, g.CSRs[riscv.Pmpaddr0].Writable&(1<<53-1)|(g.PMPGrain/4-1))
 	}
 	if room := g.PMPEntries - background; room > 0 && g.PMPGrain <= prog.PageSize && !g.oneIn(3) {
 		first := g.IntN(room)
@@ -61,22 +52,22 @@ func (g *generator) pmpEntry(follows bool) (config uint8, address uint64) {
 		offset = prog.Stubs + pick[int64](g, innerStub, prog.PageSize, prog.PageSize+innerStub)
 	}
 	at := (g.DataAt() + uint64(offset+4*(g.Int64N(5)-2))) &^ (g.PMPGrain - 1)
-	if config = uint8(g.IntN(pmpAll + 1)); config&pmpRead == 0 {
-		config &^= pmpWrite
+	if config = uint8(g.IntN(pmpAll + 1)); config&riscv.PMPRead == 0 {
+		config &^= riscv.PMPWrite
 	}
 	if g.oneIn(10) {
-		config |= pmpLocked
+		config |= riscv.PMPLocked
 	}
 	switch kind := g.IntN(8); {
 	case kind < 3 && follows:
-		return config | pmpTop, at >> 2
+		return config | riscv.PMPTop, at >> 2
 	case kind < 2:
 		return config, at >> 2
 	case kind < 5 && g.PMPGrain == 4:
-		return config | pmpFour, at >> 2
+		return config | riscv.PMPFour, at >> 2
 	case kind == 7 && g.space != nil && g.oneIn(4): // the table of the window
-		return config&^pmpLocked | pmpAligned, aligned(g.DataAt()+uint64(g.space.leaves), prog.PageSize)
+		return config&^riscv.PMPLocked | riscv.PMPAligned, aligned(g.DataAt()+uint64(g.space.leaves), prog.PageSize)
 	}
 	least := max(3, bits.TrailingZeros64(g.PMPGrain))
-	return config | pmpAligned, aligned(at, 1<<(least+g.IntN(14-least)))
+	return config | riscv.PMPAligned, aligned(at, 1<<(least+g.IntN(14-least)))
 }

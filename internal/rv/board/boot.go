@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/concord-verify/concord/internal/arith"
 	"github.com/concord-verify/concord/internal/isa/riscv"
 	"github.com/concord-verify/concord/internal/rv"
 	"github.com/concord-verify/concord/internal/rv/device"
@@ -87,14 +88,12 @@ func openDisk(path string, m *Map) (*device.Storage, error) {
 	if _, _ = f.ReadAt(mark[:], 0); err != nil || !info.Mode().IsRegular() || info.Size() == 0 || string(mark[:]) == "QFI\xfb" {
 		return nil, errors.Join(textfile.Errorf(path, 0, "expected a raw disk image"), f.Close())
 	}
-	return device.NewStorage(alignUp(uint64(info.Size()), device.SectorSize), f), nil
+	return device.NewStorage(arith.AlignUp(uint64(info.Size()), device.SectorSize), f), nil
 }
 
 func (m *Map) lacks(kind Kind, purpose string) error {
 	return fmt.Errorf("the board %s has no %s, which %s needs", m.Name, kind, purpose)
 }
-
-func alignUp(n, to uint64) uint64 { return (n + to - 1) &^ (to - 1) }
 
 func (b *Board) boot(spec *Spec, image *Image) error {
 	if err := b.loadImage(image); err != nil {
@@ -111,7 +110,7 @@ func (b *Board) boot(spec *Spec, image *Image) error {
 	var kernel Image
 	if spec.Kernel != "" {
 		// A kernel starts at the next superpage.
-		next, err := ReadImage(spec.Kernel, alignUp(image.end(), 128<<20/uint64(b.XLEN())))
+		next, err := ReadImage(spec.Kernel, arith.AlignUp(image.end(), 128<<20/uint64(b.XLEN())))
 		if err != nil {
 			return err
 		}

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/concord-verify/concord/internal/arith"
 	"github.com/concord-verify/concord/internal/script"
 	"github.com/concord-verify/concord/internal/uarch"
 	"github.com/concord-verify/concord/litmus"
@@ -53,9 +54,9 @@ func (t *Test) place(random *rand.Rand) []uint64 {
 			continue
 		}
 		size := uint64(t.Sizes[v])
-		at := alignUp(end, min(uint64(1)<<bits.Len64(size-1), line))
+		at := arith.AlignUp(end, min(uint64(1)<<bits.Len64(size-1), line))
 		if at+size > start+line || random.Float64() >= sharing {
-			start += alignUp(end-start, stride)
+			start += arith.AlignUp(end-start, stride)
 			if stride == line {
 				start += line * random.Uint64N(uint64(c.Cores))
 			}
@@ -65,5 +66,3 @@ func (t *Test) place(random *rand.Rand) []uint64 {
 	}
 	return addresses
 }
-
-func alignUp(n, unit uint64) uint64 { return (n + unit - 1) / unit * unit }
