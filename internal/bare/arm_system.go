@@ -62,6 +62,7 @@ const (
 	eret           = 0xd69f03e0
 	wfi            = 0xd503207f
 	sev            = 0xd503209f
+	hlt            = 0xd45e0000 // HLT #0xf000
 	hvc            = 0xd4000002
 	smc            = 0xd4000003
 )

@@ -32,9 +32,8 @@ type Board struct {
 	Machine *port.Machine
 	// Image is the room for the image, and Arena that for tests with fixed addresses.
 	Image, Arena Range
-	// Sampled makes a served image sum only a sample of its reports. Behind a
-	// port, the sums are all that a long report costs.
-	Sampled bool
+	// Proved is how many bytes of earlier images' reports have had the right sums.
+	Proved int
 
 	state, heap Range
 }

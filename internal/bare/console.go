@@ -83,13 +83,18 @@ func (h *host) closeConsole(status expr) {
 	}
 }
 
-// defineConsole adds print(bytes, n), and put(words, bytes) for the stream of frames.
+// defineConsole adds print(bytes, n), for bytes that a zero follows, and
+// put(words, bytes) for the stream of frames.
 func (h *host) defineConsole() {
 	h.Func(h.print, "print", func() {
 		bytes, n := h.Arg(0), h.Arg(1)
-		if h.Console.Kind == HTIF {
+		switch h.Console.Kind {
+		case HTIF:
 			h.callHTIF(bytes, n)
-		} else {
+		case Semihosting:
+			const writeString = 4
+			h.cpu.semihost(k(writeString), bytes)
+		default:
 			h.Range(bytes, h.Var(bytes.Add(n)), k(1), func(at expr) { h.printByte(at.U8(0)) })
 		}
 	})

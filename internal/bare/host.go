@@ -53,6 +53,8 @@ type cpu interface {
 	clean(start, end expr)
 	// evict makes the next load from an address miss.
 	evict(address expr)
+	// semihost asks the debugger or simulator for a service.
+	semihost(operation, argument expr)
 	relax()
 	sleep()
 	powerOff()
@@ -81,7 +83,9 @@ func (h *host) Define(b *port.Builder, hooks *harness.Hooks) {
 	} else {
 		b.Func(hooks.Isolate, "isolate", func() {
 			function, argument := b.Arg(0), b.Arg(1)
-			b.Return(b.CallAddress(function, argument))
+			status := b.Var(b.CallAddress(function, argument))
+			b.SetIf(status.Eq(k(failed)), h.get(stateFailed), status)
+			b.Return(status)
 		})
 		b.Func(hooks.Describe, "describe", func() { b.Set(b.Arg(0).U8(0), k(0)) })
 	}

@@ -59,12 +59,13 @@ type ConsoleKind string
 
 // The kinds of console.
 const (
-	NS16550 ConsoleKind = "16550"
-	PL011   ConsoleKind = "pl011"
-	Byte    ConsoleKind = "byte" // a register that takes a byte at any time
-	HTIF    ConsoleKind = "htif"
-	Dump    ConsoleKind = "dump" // memory that is read afterwards
-	Port    ConsoleKind = "port" // a bench that prints memory by itself
+	NS16550     ConsoleKind = "16550"
+	PL011       ConsoleKind = "pl011"
+	Byte        ConsoleKind = "byte" // a register that takes a byte at any time
+	HTIF        ConsoleKind = "htif"
+	Semihosting ConsoleKind = "semihosting"
+	Dump        ConsoleKind = "dump" // memory that is read afterwards
+	Port        ConsoleKind = "port" // a bench that prints memory by itself
 )
 
 // A Start says how the other cores of an Arm machine come to the entry point.
@@ -142,14 +143,14 @@ func (o *Options) SetConsole(text string) error {
 	n, _ := numbers(rest, ":")
 	size, isDevice := map[ConsoleKind]uint64{NS16550: 32, PL011: 64, Byte: 1, HTIF: fromHost + 8, Port: portSize}[c.Kind]
 	switch {
-	case c.Kind == HTIF && rest == "":
+	case (c.Kind == HTIF || c.Kind == Semihosting) && rest == "":
 	case c.Kind == Dump && setRange(&c.Range, rest) == nil:
 	case c.Kind == NS16550 && len(n) == 2 && (n[1] == 1 || n[1] == 2 || n[1] == 4):
 		c.Range, c.Spacing = Range{Base: n[0], Size: size}, int(n[1])
 	case isDevice && len(n) == 1:
 		c.Range = Range{Base: n[0], Size: size}
 	default:
-		return errors.New("expected 16550:ADDRESS[:SPACING], pl011:ADDRESS, byte:ADDRESS, htif[:ADDRESS], dump:ADDRESS:SIZE or port:ADDRESS")
+		return errors.New("expected 16550:ADDRESS[:SPACING], pl011:ADDRESS, byte:ADDRESS, htif[:ADDRESS], semihosting, dump:ADDRESS:SIZE or port:ADDRESS")
 	}
 	if c.Kind != Byte && c.Base%4 != 0 {
 		return errors.New("the address must be a multiple of 4")
@@ -176,7 +177,7 @@ func (o *Options) SetStart(text string) error {
 	switch o.Start = (Start{StartMethod(method), table}); {
 	case slices.Contains([]StartMethod{HVC, SMC, Reset}, o.Start.Method) && !hasRest:
 	case o.Start.Method != Spin || err != nil:
-		return errors.New("expected hvc, smc, reset, spin:ADDRESS or spin:ADDRESS,ADDRESS,...")
+		return errors.New("expected hvc, smc, reset, or spin: with one address or one for each hart")
 	case slices.ContainsFunc(table, func(address uint64) bool { return address%8 != 0 }):
 		return errors.New("the addresses must be multiples of 8")
 	}

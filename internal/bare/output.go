@@ -8,6 +8,11 @@ const (
 	beatNanoseconds = 200e6
 )
 
+// probation is how many bytes a port must print rightly before the sums hold
+// only a sample, since they are all that a long report costs there. Those bytes
+// show a bench that misses what caches hold, and a sample shows text that is lost or added.
+const probation = 32 << 10
+
 func (h *host) defineOutput() {
 	h.Func(h.frame, "frame", h.putFrame)
 	h.Func(h.sum, "sum", h.addToSums)
@@ -15,8 +20,10 @@ func (h *host) defineOutput() {
 	h.Func(h.hooks.Write, "write", func() {
 		stream, bytes, n := h.Arg(0), h.Arg(1), h.Arg(2)
 		h.LeaveIf(n.Zero())
-		if h.Sampled {
-			h.Set(stream, k(sampledFrame))
+		if h.Console.Kind == Port && h.hooks.Faulted != 0 {
+			h.IfElse(h.get(stateSummed).Lt(k(max(probation-h.Proved, 0))),
+				func() { h.Inc(h.get(stateSummed), n) },
+				func() { h.Set(stream, k(sampledFrame)) })
 		}
 		h.locked(func() { h.Call(h.frame, stream, bytes, n) }) // the kinds are the streams
 	})
@@ -182,6 +189,7 @@ func (h *host) defineEnd() {
 
 func (h *host) exit() {
 	status := h.Arg(0)
+	h.SetIf(h.get(stateFailed).NonZero(), status, k(failed))
 	h.lock(h.hart())
 	h.Set(h.get(stateEnding), k(1))
 	h.send(endFrame, status)
@@ -202,7 +210,7 @@ func (h *host) exit() {
 }
 
 func (h *host) printText(s string) {
-	t := text{h.Label(), s}
+	t := text{h.Label(), s + "\x00"}
 	h.texts = append(h.texts, t)
 	h.Call(h.print, port.AddressOf(t.Label), k(len(s)))
 }

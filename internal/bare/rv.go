@@ -101,6 +101,18 @@ func (c riscvCPU) evict(address expr) {
 	})
 }
 
+func (c riscvCPU) semihost(operation, argument expr) {
+	zero, call := riscv.X(riscv.Zero), c.Label()
+	c.Set(port.Register(c.Machine.CArgs[0]), operation)
+	c.Set(port.Register(c.Machine.CArgs[1]), argument)
+	c.Goto(call)
+	c.Align(16) // the three must share a page
+	c.Mark(call)
+	c.Emit("slli", zero, zero, isa.Imm(31))
+	c.system("ebreak")
+	c.Emit("srai", zero, zero, isa.Imm(7))
+}
+
 func (c riscvCPU) readID(variable expr)   { c.read(variable, riscv.Mhartid) }
 func (c riscvCPU) setHart(record expr)    { c.write(riscv.Mscratch, record) }
 func (c riscvCPU) readHart(variable expr) { c.read(variable, riscv.Mscratch) }

@@ -20,6 +20,7 @@ const lineSize = 128
 // The state starts with the harness's Start record.
 const (
 	stateCounters field = harness.StartFields + iota // which of them the first hart has
+	stateFailed                                      // a test has failed, which wins over a later trap
 	stateEnding                                      // a hart is making the last output
 )
 
@@ -27,6 +28,7 @@ const (
 const (
 	stateSerial field = lineSize/8 + iota // of the next frame
 	stateSent                             // the cycle of the last frame
+	stateSummed                           // bytes of reports that were summed whole
 	stateFilled                           // bytes in the line of text, or in the dump
 )
 

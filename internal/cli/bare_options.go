@@ -13,7 +13,7 @@ func bareOptions(o *bare.Options) []option {
 		option{"harts", "N", "how many harts there are (default 4), or a list of their mhartids or MPIDRs", o.SetHarts},
 		option{"ram", "ADDRESS:SIZE", "the memory that the image may use; it is loaded and entered at the start", o.SetRAM},
 		option{"rom", "ADDRESS:SIZE", "load and enter the image there instead", o.SetROM},
-		option{"console", "KIND:ADDRESS", "16550:A[:SPACING], pl011:A, byte:A, htif[:A], dump:A:SIZE or port:A", o.SetConsole},
+		option{"console", "KIND:ADDRESS", "16550:A[:SPACING], pl011:A, byte:A, htif[:A], semihosting, dump:A:SIZE or port:A", o.SetConsole},
 		option{"divisor", "N", "set up the UART, with this divisor of its clock", setCount(&o.Divisor, 1, math.MaxUint16)},
 		option{"finish", "ADDRESS", "a register that takes 0x5555 for a pass, or else status<<16 | 0x3333", o.SetFinish},
 		option{"start", "HOW", "how Arm cores start: hvc (default) or smc for PSCI, spin:ADDRESS, or reset", o.SetStart},

@@ -34,7 +34,8 @@ func (a *app) decode(path string) {
 		}
 		if trouble := t.Whole(); trouble != nil && (err == nil || i < len(transcripts)-1) {
 			a.fail(fmt.Errorf("%s: %w", path, trouble))
-		} else if t.Status != 0 {
+		}
+		if t.Status != 0 {
 			a.say("%s: the image ended with %s", path, t.Verdict())
 			a.raise(Status(t.Status))
 		}

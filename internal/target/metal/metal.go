@@ -41,10 +41,6 @@ func newPlatform(s simulator, options bare.Options) *Platform {
 	return &Platform{Options: options, simulator: s, indexes: map[string]int{}}
 }
 
-// probation is how many bytes a port must print rightly before images sum only a
-// sample. Those show a bench that misses what caches hold, and any text that is lost or added.
-const probation = 32 << 10
-
 // runOverhead is what a run costs in cycles beside its test, with its share of
 // starting and reporting a trial.
 const runOverhead = 4000
@@ -90,7 +86,7 @@ func (p *Platform) Run(ctx context.Context, batch platform.Batch) ([]platform.An
 	if err != nil {
 		return nil, err
 	}
-	board.Sampled = board.Console.Kind == bare.Port && p.summed >= probation
+	board.Proved = p.summed
 	image, err := board.Build(batch.Runtime, batch.Modules)
 	if err != nil {
 		return nil, err

@@ -35,6 +35,7 @@ func QEMU(command string, options bare.Options) (*Platform, error) {
 	if len(words) > 0 && words[0] != "" && words[0][0] != '-' {
 		q.program, q.more = words[0], words[1:]
 	}
+	options.Console.Kind = bare.Semihosting // a UART costs QEMU a system call for each byte
 	return newPlatform(q, Virt(options)), nil
 }
 
@@ -55,7 +56,8 @@ func (q qemu) command(b *bare.Board) ([]string, error) {
 	path, err := proc.Find(q.program, "qemu-system-"+b.Machine.Name, hint)
 	words := append([]string{
 		path, "-machine", "virt", "-smp", fmt.Sprint(len(b.Harts)), "-m", fmt.Sprint(max(b.RAM.Size>>20+1, 64)),
-		"-nodefaults", "-display", "none", "-serial", "stdio", "-no-reboot", "-kernel", placeholder(bare.ELF),
+		"-nodefaults", "-display", "none", "-no-reboot", "-kernel", placeholder(bare.ELF),
+		"-chardev", "stdio,id=console", "-semihosting-config", "enable=on,target=native,chardev=console",
 	}, machine...)
 	return append(words, q.more...), err
 }

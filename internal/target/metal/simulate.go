@@ -160,8 +160,11 @@ func (s *simulation) listen(output *os.File) (silent time.Duration, err error) {
 		case isChatter:
 			const kept = 4
 			s.chatter = append(s.chatter[max(0, len(s.chatter)-kept+1):], fmt.Sprintf("%.200s", lines.Bytes()))
-			s.noteAlarm(s.chatter[len(s.chatter)-1])
+			if s.noteAlarm(s.chatter[len(s.chatter)-1]); s.alarm != nil && frames > 0 && !wasEnded {
+				return 0, nil // many assertions do not end a simulation
+			}
 		case s.Frames > frames:
+			s.alarm = nil // it was part of a banner
 			s.noteRate()
 			fallthrough
 		case !wasEnded && s.InFrame():
@@ -177,7 +180,7 @@ func (s *simulation) listen(output *os.File) (silent time.Duration, err error) {
 
 // alarms finds a failed assertion or a panic in the words of a simulator.
 var alarms = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\bassert(ion)?\b.*\b(fail|error|violat)|(\bpanic\b)`)
+	return regexp.MustCompile(`(?i)\bassert(?:ion)?\b.*\b(?:fail|error|violat)|started at \S+ failed at|(\bpanic\b)`)
 })
 
 func (s *simulation) noteAlarm(line string) {
@@ -186,7 +189,7 @@ func (s *simulation) noteAlarm(line string) {
 	}
 	if match := alarms().FindStringSubmatch(line); match != nil {
 		s.alarm = &platform.Failure{Kind: platform.Assertion, Cause: strings.ToValidUTF8(strings.TrimSpace(line), "?")}
-		if match[3] != "" {
+		if match[1] != "" {
 			s.alarm.Kind = platform.Panic
 		}
 	}
