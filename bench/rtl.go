@@ -74,7 +74,7 @@ func (c *busyCounter) Record(ctx context.Context, trials []script.Trial) ([]*scr
 // rtlOwnTime measures the share of a hunt's time in which the simulator is not running.
 func (b *bench) rtlOwnTime() error {
 	times := filepath.Join(b.dir, "simulator-times")
-	cmd := exec.Command(b.concord, "hunt", "-o", filepath.Join(b.dir, "rtl-hunt"), "-arch", "riscv", "-seed", "1", "-cycles", fmt.Sprint(vexCycles),
+	cmd := exec.Command(b.concord, "hunt", "-o", filepath.Join(b.dir, "rtl-hunt"), "-arch", "riscv", "-seed", "1", "-shrink=false", "-cycles", fmt.Sprint(vexCycles),
 		"-target", "exec:time -a -f '%e %U %S' -o "+shell.Quote(times)+" "+vexBench+" +image={hex}",
 		"-xlen", "32", "-ram", vexRAM, "-console", vexConsole, "-finish", vexFinish)
 	start := time.Now()
