@@ -75,8 +75,10 @@ func (a *app) printHunt(s hunt.Summary, asJSON bool) {
 		hunt.Found: "at the first finding", hunt.OutOfBudget: "at its budget", hunt.Levelled: "as coverage had stopped growing",
 		hunt.Interrupted: "at an interrupt", hunt.Broken: "at an error",
 	}[s.Stopped]
-	fmt.Fprintf(a.stdout, "Checked %s against %s; %s.\nStopped %s, with %s.\n",
-		describeSpent(total), s.Model, describeCoverage(s.Covered, len(s.Coverage)), why, wording.Counted(len(s.Findings), "finding"))
+	if len(s.Findings) > 0 || s.Stopped != hunt.Broken { // which may be a finding that could not be saved
+		why += ", with " + wording.Counted(len(s.Findings), "finding")
+	}
+	fmt.Fprintf(a.stdout, "Checked %s against %s; %s.\nStopped %s.\n", describeSpent(total), s.Model, describeCoverage(s.Covered, len(s.Coverage)), why)
 	for _, f := range s.Findings {
 		fmt.Fprintf(a.stdout, "%s: %s; %s, seen in %s\n  %s\n", f.Folder, f.Cause, wording.Counted(f.Instructions, "instruction"), wording.Counted(f.Count, "test"), f.Replay)
 	}

@@ -23,7 +23,7 @@ type UnsavedError struct {
 	Err     error
 }
 
-func (e *UnsavedError) Error() string { return fmt.Sprint("cannot save a finding: ", e.Err) }
+func (e *UnsavedError) Error() string { return e.Err.Error() }
 func (e *UnsavedError) Unwrap() error { return e.Err }
 
 // keep saves a failed attempt, or counts it if an earlier one has its cause.
