@@ -94,7 +94,7 @@ var (
 // A hunt starts with its cheapest styles, and then repeats the rota.
 var (
 	opening = []*style{
-		scanning, crowding, crowding, scanning, crowding, probing, spilling, crowding, scanning, probing, spilling, ordering,
+		scanning, probing, crowding, crowding, scanning, crowding, spilling, crowding, scanning, probing, spilling, ordering,
 		probing, crowding, spilling, probing, &mixed, probing, spilling, crowding, probing, scanning, spilling, ordering, probing,
 	}
 	rota = []*style{scanning, crowding, ordering, probing, &mixed, spilling, ordering, crowding, &mixed, counting}
