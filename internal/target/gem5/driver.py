@@ -8,6 +8,7 @@ Requests and replies are lines of JSON on descriptor 3. process.go has their fie
 """
 
 import base64
+import functools
 import json
 import os
 import re
@@ -78,13 +79,16 @@ def apply(setting):
         sys.exit(f"-gem5-set {setting}: nothing has that parameter")
 
 
-def instantiate(*arguments, original=m5.instantiate):
+def instantiate(image, *arguments, original=m5.instantiate):
     for setting in setup["settings"] or []:
         apply(setting)
     processes = objects(Process)
     if len(processes) != 1:
         sys.exit(f"the script has {len(processes)} Process objects, but all cores must share one")
-    processes[0].input, processes[0].output, processes[0].errout = "cin", output.path, marks.path
+    process = processes[0]
+    process.input, process.output, process.errout = "cin", output.path, marks.path
+    # The length of a path or of the environment would move the stack, and so change all timing.
+    process.executable, process.cmd, process.env = image, ["concord"], []
     original(*arguments)
 
 
@@ -206,7 +210,7 @@ def main():
         sys.exit("this gem5 is not built for " + " or ".join(setup["isas"]))
     image = os.path.join(setup["folder"], built[0] + ".elf")
     simulate = m5.simulate
-    m5.instantiate, m5.simulate = instantiate, lambda *_: serve(Simulation(simulate), built[0])
+    m5.instantiate, m5.simulate = functools.partial(instantiate, image), lambda *_: serve(Simulation(simulate), built[0])
     sys.argv = [word.replace("{image}", image) for word in setup["command"]]
     sys.path[0] = os.path.dirname(os.path.abspath(sys.argv[0]))
     runpy.run_path(sys.argv[0], run_name="__m5_main__")

@@ -88,7 +88,8 @@ func TestRealGem5(t *testing.T) {
 		}
 	})
 	t.Run("a test replays exactly", func(t *testing.T) {
-		device.Close() // the next test starts gem5 again
+		device.Close() // the next test starts gem5 again, from a longer path
+		t.Setenv("TMPDIR", t.TempDir())
 		again, counts, _ := record(t, device, 100, twoStores...)
 		if again.Cycles != first.Cycles || !slices.Equal(again.Values, first.Values) || !reflect.DeepEqual(counts, firstCounts) {
 			t.Errorf("got %d cycles and then %d", first.Cycles, again.Cycles)
