@@ -80,7 +80,7 @@ func noting(words *[]string, options []option) []option {
 func (s *fuzzSettings) programOptions() []option {
 	appendList := func(list *[]string) func(string) error {
 		return func(text string) error {
-			*list = append(*list, strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ' ' })...)
+			*list = append(*list, splitList(text)...)
 			return nil
 		}
 	}

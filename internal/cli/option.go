@@ -124,6 +124,11 @@ func setWord(target *string, words ...string) func(string) error {
 	}
 }
 
+// splitList returns the words of a value, which commas or spaces separate.
+func splitList(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ' ' })
+}
+
 // ignore takes any value, for a flag of another tool that has no effect here.
 func ignore(string) error { return nil }
 

@@ -61,7 +61,7 @@ func (s *studySettings) options() []option {
 func setSubset[T any](list *[]T, isNamed func(T, string) bool) func(string) error {
 	all := *list
 	return func(text string) error {
-		names := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return r == ',' || r == ' ' })
+		names := splitList(strings.ToLower(text))
 		for _, name := range names {
 			if name != "all" && name != "none" && !slices.ContainsFunc(all, func(item T) bool { return isNamed(item, name) }) {
 				return fmt.Errorf("unknown name %q", name)

@@ -147,7 +147,7 @@ func (c *Campaign) hunt(ctx context.Context) error {
 			}
 			saved = time.Now()
 		}
-		c.Progressed(c.search.Spent, len(c.search.names), len(c.summary(nil).Findings))
+		c.Progressed(c.search.Spent, len(c.search.names), c.causes())
 		pace.adjust(time.Since(start), c.elapsed(), c.Time)
 	}
 }

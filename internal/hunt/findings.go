@@ -38,7 +38,7 @@ func (c *Campaign) keep(ctx context.Context, a *Attempt) error {
 		return nil
 	}
 	name := fmt.Sprint(folderPrefix, c.search.Tests)
-	for slices.ContainsFunc(c.sighted, func(s sight) bool { return s.Folder == name }) {
+	for c.hasFolder(name) {
 		name += "+" // that of a test which a kill left uncounted
 	}
 	if _, err := finding.Open(filepath.Join(c.Dir, name)); err != nil { // or else it was saved before a kill
@@ -51,6 +51,19 @@ func (c *Campaign) keep(ctx context.Context, a *Attempt) error {
 	return nil
 }
 
+func (c *Campaign) hasFolder(name string) bool {
+	return slices.ContainsFunc(c.sighted, func(s sight) bool { return s.Folder == name })
+}
+
+// causes counts the different ones among the findings that have been settled.
+func (c *Campaign) causes() int {
+	seen := map[string]bool{}
+	for _, folder := range c.folders {
+		seen[folder.Best().Cause] = true
+	}
+	return len(seen)
+}
+
 // adopt takes up the findings that were saved after the state last was.
 func (c *Campaign) adopt() error {
 	entries, err := os.ReadDir(c.Dir)
@@ -59,7 +72,7 @@ func (c *Campaign) adopt() error {
 	}
 	for _, entry := range entries {
 		name := entry.Name()
-		if !strings.HasPrefix(name, folderPrefix) || slices.ContainsFunc(c.sighted, func(s sight) bool { return s.Folder == name }) {
+		if !strings.HasPrefix(name, folderPrefix) || c.hasFolder(name) {
 			continue
 		}
 		if folder, err := finding.Open(filepath.Join(c.Dir, name)); err == nil && folder.Equal(c.Setup) {

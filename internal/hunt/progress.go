@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/concord-verify/concord/internal/hunt/gen"
+	"github.com/concord-verify/concord/internal/room"
 	"github.com/concord-verify/concord/internal/script"
 	"github.com/concord-verify/concord/trace"
 )
@@ -53,7 +54,7 @@ func (p *Progress) add(o gen.Outcome, runs int) {
 	p.Tests, p.Runs, p.Operations, p.Cycles = p.Tests+1, p.Runs+uint64(runs), p.Operations+uint64(runs*accesses), p.Cycles+cycles
 
 	before := p.Covered
-	p.Counts = append(p.Counts, make([]uint64, max(0, len(o.Counts)-len(p.Counts)))...)
+	p.Counts = room.Extend(p.Counts, len(o.Counts))
 	for i, count := range o.Counts {
 		if p.Counts[i] == 0 && count > 0 {
 			p.Covered++

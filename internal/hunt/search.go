@@ -14,6 +14,7 @@ import (
 	"github.com/concord-verify/concord/internal/hunt/gen"
 	"github.com/concord-verify/concord/internal/parallel"
 	"github.com/concord-verify/concord/internal/racy"
+	"github.com/concord-verify/concord/internal/room"
 	"github.com/concord-verify/concord/internal/script"
 	"github.com/concord-verify/concord/litmus"
 	"github.com/concord-verify/concord/trace"
@@ -151,7 +152,7 @@ func (s *Search) stage(p gen.Proposal, random *rand.Rand) {
 	if !s.setting.Exact {
 		return
 	}
-	s.Stores = append(s.Stores, make([]uint64, max(0, len(p.Test.Threads)-len(s.Stores)))...)
+	s.Stores = room.Extend(s.Stores, len(p.Test.Threads))
 	p.Test.Scene.Stores = slices.Clone(s.Stores[:len(p.Test.Threads)])
 	for thread, ops := range p.Test.Threads {
 		for _, op := range ops {

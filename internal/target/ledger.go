@@ -1,6 +1,9 @@
 package target
 
-import "github.com/concord-verify/concord/internal/script"
+import (
+	"github.com/concord-verify/concord/internal/room"
+	"github.com/concord-verify/concord/internal/script"
+)
 
 // A ledger gathers the recordings of one call of Record.
 type ledger struct {
@@ -25,7 +28,7 @@ func (l *ledger) add(i int, more *script.Recording) {
 	for _, end := range more.Ends {
 		r.Ends = append(r.Ends, r.Cycles+end)
 	}
-	r.Coverage = append(r.Coverage, make([]uint64, max(len(more.Coverage)-len(r.Coverage), 0))...)
+	r.Coverage = room.Extend(r.Coverage, len(more.Coverage))
 	for counter, count := range more.Coverage {
 		r.Coverage[counter] += count
 	}

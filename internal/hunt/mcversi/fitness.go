@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/concord-verify/concord/internal/hunt/gen"
+	"github.com/concord-verify/concord/internal/room"
 	"github.com/concord-verify/concord/trace"
 )
 
@@ -42,7 +43,7 @@ type Coverage struct {
 
 // fitness returns the share of the rare transitions that a test has used, and counts its uses.
 func (c *Coverage) fitness(uses []uint64) float64 {
-	c.Counts = append(c.Counts, make([]uint64, max(0, len(uses)-len(c.Counts)))...)
+	c.Counts = room.Extend(c.Counts, len(uses))
 	rare, used := 0, 0
 	for i, n := range uses {
 		if c.Counts[i]>>c.Doublings < firstCutoff {

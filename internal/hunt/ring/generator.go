@@ -6,6 +6,7 @@ import (
 
 	"github.com/concord-verify/concord/internal/hunt/gen"
 	"github.com/concord-verify/concord/internal/racy"
+	"github.com/concord-verify/concord/internal/room"
 	"github.com/concord-verify/concord/internal/script"
 	"github.com/concord-verify/concord/trace"
 )
@@ -79,7 +80,7 @@ func (g *Generator) plan(c composer, rarity []float64) (plan Plan) {
 }
 
 func (g *Generator) learn(plan Plan, counts []uint64, cost uint64) {
-	g.Counters = append(g.Counters, make([]Counter, max(0, len(counts)-len(g.Counters)))...)
+	g.Counters = room.Extend(g.Counters, len(counts))
 	for i, count := range counts {
 		c := &g.Counters[i]
 		c.Count += count
