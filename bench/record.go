@@ -39,7 +39,7 @@ func randomTrials(arch litmus.Arch, count, threads, ops, cells, runs int) (trial
 // recordRate measures what it costs to compile, send, run and read back tests of two threads on this machine.
 func (b *bench) recordRate() error {
 	arch := map[string]litmus.Arch{"amd64": litmus.X86_64, "arm64": litmus.AArch64, "riscv64": litmus.RISCV}[runtime.GOARCH]
-	native, err := target.Open("native", target.Options{Config: harness.DefaultConfig()})
+	native, err := target.Open(context.Background(), "native", target.Options{Config: harness.DefaultConfig()})
 	if err != nil {
 		return err
 	}
@@ -69,7 +69,7 @@ func (b *bench) recordRate() error {
 
 // recordShare measures the part of gem5's cycles in which no run of a test is under way.
 func (b *bench) recordShare() error {
-	gem5, err := target.Open("gem5", target.Options{Config: harness.DefaultConfig(), Compile: harness.Options{Timed: true}})
+	gem5, err := target.Open(context.Background(), "gem5", target.Options{Config: harness.DefaultConfig(), Compile: harness.Options{Timed: true}})
 	if err != nil {
 		return err
 	}

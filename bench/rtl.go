@@ -34,7 +34,7 @@ func (b *bench) rtlHarness() error {
 		return err
 	}
 	options := target.Options{Config: harness.DefaultConfig(), Compile: harness.Options{Timed: true}, Bare: board}
-	opened, err := target.Open("exec:"+vexBench+" +image={hex}", options)
+	opened, err := target.Open(context.Background(), "exec:"+vexBench+" +image={hex}", options)
 	if err != nil {
 		return err
 	}

@@ -122,7 +122,7 @@ func exists(path string) bool {
 }
 
 func (a *app) hunt(ctx context.Context, s *huntSettings) error {
-	opened, err := target.OpenContext(ctx, s.Target, s.target)
+	opened, err := target.Open(ctx, s.Target, s.target)
 	if err != nil {
 		return err
 	}

@@ -91,7 +91,7 @@ func (r *runner) jobs(ctx context.Context, prepare func(*job)) iter.Seq[*job] {
 }
 
 func (r *runner) run(ctx context.Context) error {
-	device, err := target.OpenContext(ctx, r.target, r.Options)
+	device, err := target.Open(ctx, r.target, r.Options)
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,6 @@ import (
 	"github.com/concord-verify/concord/internal/harness"
 	"github.com/concord-verify/concord/internal/judge"
 	"github.com/concord-verify/concord/internal/runlog"
-	"github.com/concord-verify/concord/internal/script"
 	"github.com/concord-verify/concord/internal/search"
 	"github.com/concord-verify/concord/internal/target"
 	"github.com/concord-verify/concord/litmus"
@@ -42,31 +41,28 @@ func (r *runner) prepare(ctx context.Context, j *job, referee *judge.Judge) {
 }
 
 // record records the runs of a job, and judges each.
-func (r *runner) record(ctx context.Context, j *job) (script.Device, error) {
+func (r *runner) record(ctx context.Context, j *job) error {
 	if c := r.Config; c.Limit && c.Avail > 0 && len(j.Program.Threads) > c.Avail && j.ready == nil {
-		return nil, skip{j.errorAt(0, errors.New(harness.TooManyThreads.String()))}
+		return skip{j.errorAt(0, errors.New(harness.TooManyThreads.String()))}
 	}
 	recorder, err := r.device.Recorder(j.Test.Test.Arch)
 	if err != nil {
-		return nil, skip{j.errorAt(1, err)}
+		return skip{j.errorAt(1, err)}
 	}
 	config := r.device.Config()
 	j.block.Audit, err = j.dossier.Record(ctx, recorder, config, r.isCounted)
 	j.block.Command = slices.Concat(r.targetWords, []string{"-seed", fmt.Sprint(config.Seed)})
-	return recorder, err
+	return err
 }
 
 // recordOnly returns the result of a job that has no other runs.
 func (r *runner) recordOnly(ctx context.Context, j *job) (*target.Result, error) {
-	recorder, err := r.record(ctx, j)
-	if err != nil {
+	if err := r.record(ctx, j); err != nil {
 		return nil, err
 	}
 	setting := search.Phrase{Text: fmt.Sprint("-seed ", r.Config.Seed), Gene: -1}
-	j.block.Description = target.Description{Program: j.Program, Where: r.target, Setting: []search.Phrase{setting}}
-	if located, ok := recorder.(script.Located); ok {
-		j.block.Where, j.block.Caveats = located.Location()
-	}
+	j.block.Description = target.Description{Program: j.Program, Setting: []search.Phrase{setting}}
+	j.block.Where, j.block.Caveats = r.device.Where(j.Test.Test.Arch)
 	if r.Hinted || r.Sim.Executions || r.Sim.Messages {
 		j.block.Caveats = append(slices.Clip(j.block.Caveats), "its runs were recorded, which ignores -executions, -messages and the flags of the search")
 	}
@@ -85,7 +81,7 @@ func (r *runner) recordToo(ctx context.Context, j *job, result *target.Result) e
 		obstacle = errors.New("the trace checker lacks the model")
 	} else if obstacle == nil {
 		// Addresses alone may be meant for the simulator, which has room for more.
-		_, err := r.record(ctx, j)
+		err := r.record(ctx, j)
 		refusal, isRefused := errors.AsType[*litmus.Error](err)
 		if !isRefused || d.HasScene {
 			return err

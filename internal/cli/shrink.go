@@ -101,7 +101,7 @@ func openSetup(ctx context.Context, setup finding.Setup) (target.Target, error) 
 			return nil, fmt.Errorf("-%s: %w", name, err)
 		}
 	}
-	return target.OpenContext(ctx, setup.Target, options)
+	return target.Open(ctx, setup.Target, options)
 }
 
 func (s *shrinking) shrink(ctx context.Context, path string) error {

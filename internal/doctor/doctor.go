@@ -58,7 +58,7 @@ func Examine(ctx context.Context, name string, options target.Options) Diagnosis
 	d := Diagnosis{name, Missing, []string{}, []string{}}
 	options.Config, options.Sized = harness.DefaultConfig(), true
 	options.Config.Size, options.Config.Repeats = 2, 1
-	device, err := target.OpenContext(ctx, name, options)
+	device, err := target.Open(ctx, name, options)
 	if err != nil {
 		d.advise(err)
 		return d

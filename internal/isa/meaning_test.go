@@ -78,7 +78,7 @@ func runnerFor(t *testing.T, arch litmus.Arch) func(*litmus.Program) litmus.Stat
 	config := harness.DefaultConfig()
 	config.Size, config.Repeats = 1, 1
 	for _, name := range []string{"native", "qemu"} {
-		device, err := target.Open(name, target.Options{Config: config})
+		device, err := target.Open(t.Context(), name, target.Options{Config: config})
 		if err != nil {
 			continue
 		}

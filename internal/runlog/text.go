@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/concord-verify/concord/internal/arith"
 	"github.com/concord-verify/concord/internal/harness"
 	"github.com/concord-verify/concord/internal/target"
 	"github.com/concord-verify/concord/internal/textfile"
@@ -43,12 +44,6 @@ type printer struct {
 }
 
 func (p *printer) value(q harness.Quantity) uint64 {
-	isSet := func(b bool) uint64 {
-		if b {
-			return 1
-		}
-		return 0
-	}
 	switch q {
 	case harness.States:
 		return uint64(len(p.result.Outcomes))
@@ -61,7 +56,7 @@ func (p *printer) value(q harness.Quantity) uint64 {
 	case harness.Cores:
 		return uint64(p.result.Cores)
 	case harness.Crowded:
-		return isSet(p.result.Crowded)
+		return arith.Bit[uint64](p.result.Crowded)
 	case harness.Size:
 		return uint64(p.config.Size)
 	case harness.Repeats:
@@ -74,7 +69,7 @@ func (p *printer) value(q harness.Quantity) uint64 {
 	case harness.LineCount:
 		return p.outcome.Count
 	case harness.LineHit:
-		return isSet(p.outcome.Hit)
+		return arith.Bit[uint64](p.outcome.Hit)
 	}
 	return uint64(p.result.Best[q])
 }

@@ -15,11 +15,6 @@ type Device interface {
 	Counters() []string
 }
 
-// A Located device says where it runs, as a log names it, and what limits the worth of its results.
-type Located interface {
-	Location() (where string, caveats []string)
-}
-
 // Traits holds what a hunt must know of a device.
 type Traits struct {
 	// Cores is how many threads can run at once.

@@ -15,8 +15,8 @@ import (
 	"github.com/concord-verify/concord/litmus"
 )
 
-// slowSize is how often a slow platform runs a test, unless the user says.
-const slowSize = 100
+// slowSize is the runs in a round on a slow platform, unless the user says.
+const slowSize = 10
 
 // compiled is a target that runs tests as machine code, on a platform.
 type compiled struct {
@@ -45,7 +45,7 @@ func onPlatform(p platform.Platform, options Options) Target {
 	traits := p.Traits()
 	c.config.Lean, c.options.Lean, c.options.Heap = traits.Slow, traits.Slow, traits.Heap
 	if traits.Slow && !options.Sized {
-		c.config.Size, c.config.Repeats = slowSize, 1
+		c.config.Size = slowSize
 	}
 	if traits.Slow && c.config.Budget > 0 {
 		c.config.Budget, c.caveats = 0, []string{"a slow device counts runs, and ignores -time; -s sets how many"}
@@ -54,6 +54,14 @@ func onPlatform(p platform.Platform, options Options) Target {
 }
 
 func (c *compiled) Config() harness.Config { return c.config }
+
+func (c *compiled) Where(arch litmus.Arch) (string, []string) {
+	machine, err := c.Machine(arch)
+	if err != nil {
+		return "nowhere", nil
+	}
+	return c.Describe(machine)
+}
 
 func (c *compiled) Prepare(program *litmus.Program) (*Test, error) {
 	machine, err := c.Machine(program.Test.Arch)

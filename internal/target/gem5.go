@@ -10,12 +10,12 @@ import (
 	"github.com/concord-verify/concord/litmus"
 )
 
-func openGem5(program string, options Options) (Target, error) {
+func openGem5(ctx context.Context, program string, options Options) (Target, error) {
 	g, err := gem5.New(program, options.Gem5)
 	if err != nil {
 		return nil, err
 	}
-	ctx, t := options.opening, onPlatform(g, options)
+	t := onPlatform(g, options)
 	if err := g.Start(ctx, t.Config(), func() error { return warmUp(ctx, t, g.Arch()) }); err != nil {
 		return nil, err
 	}

@@ -12,7 +12,7 @@ import (
 type kind struct {
 	name string
 	// open gets what follows the colon.
-	open func(rest string, options Options) (Target, error)
+	open func(ctx context.Context, rest string, options Options) (Target, error)
 	// list says what the kind offers on this machine.
 	list func() []Info
 }
@@ -28,14 +28,9 @@ var kinds = []kind{
 	{"sim", openSimulator, listSimulators},
 }
 
-// Open returns the target with a name. [List] has the names.
-func Open(name string, options Options) (Target, error) {
-	return OpenContext(context.Background(), name, options)
-}
-
-// OpenContext is Open, but gives up on a slow start when the context ends.
-func OpenContext(ctx context.Context, name string, options Options) (Target, error) {
-	options.opening = ctx
+// Open returns the target with a name. [List] has the names. The context ends
+// only the wait for a target that connects or boots.
+func Open(ctx context.Context, name string, options Options) (Target, error) {
 	family, rest, _ := strings.Cut(name, ":")
 	for _, k := range kinds {
 		if k.name != family {
@@ -50,7 +45,7 @@ func OpenContext(ctx context.Context, name string, options Options) (Target, err
 		if err := checkBoard(family, options); err != nil {
 			return nil, err
 		}
-		return k.open(rest, options)
+		return k.open(ctx, rest, options)
 	}
 	return nil, fmt.Errorf("unknown target %q; `concord targets` lists them", name)
 }

@@ -1,6 +1,7 @@
 package target
 
 import (
+	"context"
 	"errors"
 	"slices"
 
@@ -9,7 +10,7 @@ import (
 	"github.com/concord-verify/concord/litmus"
 )
 
-func openQEMUSystem(command string, options Options) (Target, error) {
+func openQEMUSystem(_ context.Context, command string, options Options) (Target, error) {
 	p, err := metal.QEMU(command, options.Bare)
 	if err != nil {
 		return nil, err
@@ -17,7 +18,7 @@ func openQEMUSystem(command string, options Options) (Target, error) {
 	return onPlatform(p, options), nil
 }
 
-func openExec(command string, options Options) (Target, error) {
+func openExec(_ context.Context, command string, options Options) (Target, error) {
 	p, err := metal.Exec(command, options.Bare)
 	if err != nil {
 		return nil, err
@@ -25,7 +26,7 @@ func openExec(command string, options Options) (Target, error) {
 	return onPlatform(p, options), nil
 }
 
-func openBare(string, Options) (Target, error) {
+func openBare(context.Context, string, Options) (Target, error) {
 	return nil, errors.New("the target bare only writes an image, with run -o; qemu-system and exec run one")
 }
 

@@ -63,7 +63,7 @@ var host = map[string]*port.Machine{"amd64": port.X86_64, "arm64": port.AArch64,
 // native is this machine's own cores.
 type native struct{ processes }
 
-func openNative(rest string, options Options) (Target, error) {
+func openNative(_ context.Context, rest string, options Options) (Target, error) {
 	if rest != "" {
 		return nil, errors.New("the target native takes nothing after a colon")
 	}
@@ -86,7 +86,7 @@ type qemu struct {
 	program string
 }
 
-func openQEMU(program string, options Options) (Target, error) {
+func openQEMU(_ context.Context, program string, options Options) (Target, error) {
 	q := &qemu{program: program}
 	q.launcher = q.find
 	return q.open(q, options)

@@ -56,9 +56,6 @@ func (c *compiled) Recorder(arch litmus.Arch) (script.Device, error) {
 
 func (r *recorder) Traits() script.Traits { return r.traits.Traits }
 
-// Location implements [script.Located].
-func (r *recorder) Location() (string, []string) { return r.Describe(r.machine) }
-
 // A parcel is a module, with the index of the trial that each of its own is part of.
 type parcel struct {
 	trials  []harness.Trial

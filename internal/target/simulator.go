@@ -25,7 +25,7 @@ type simulator struct {
 	caveats []string
 }
 
-func openSimulator(design string, options Options) (Target, error) {
+func openSimulator(_ context.Context, design string, options Options) (Target, error) {
 	s := &simulator{name: "sim:" + strings.ToLower(design), config: options.Config}
 	if !options.Sized {
 		s.config.Size = simulatedSize
@@ -42,6 +42,8 @@ func openSimulator(design string, options Options) (Target, error) {
 
 func (s *simulator) Config() harness.Config { return s.config }
 func (*simulator) Close()                   {}
+
+func (s *simulator) Where(litmus.Arch) (string, []string) { return s.name, nil }
 
 func (s *simulator) Prepare(program *litmus.Program) (*Test, error) {
 	test, err := s.device.Prepare(program)

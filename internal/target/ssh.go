@@ -1,12 +1,14 @@
 package target
 
 import (
+	"context"
+
 	"github.com/concord-verify/concord/internal/target/ssh"
 	"github.com/concord-verify/concord/litmus"
 )
 
-func openSSH(name string, options Options) (Target, error) {
-	host, err := ssh.Open(options.opening, name, options.SSH, options.Config.CPUs)
+func openSSH(ctx context.Context, name string, options Options) (Target, error) {
+	host, err := ssh.Open(ctx, name, options.SSH, options.Config.CPUs)
 	if err != nil {
 		return nil, err
 	}

@@ -22,6 +22,9 @@ type Target interface {
 	// Recorder returns the device that records the scripts of an architecture.
 	// It lasts until Close.
 	Recorder(litmus.Arch) (script.Device, error)
+	// Where says in a few words where the tests of an architecture run, and
+	// what limits the worth of any result.
+	Where(litmus.Arch) (where string, caveats []string)
 	// Config returns how it runs tests, which may have defaults of its own.
 	Config() harness.Config
 	// Close ends whatever the target has started.
@@ -76,7 +79,4 @@ type Options struct {
 	Bare   bare.Options
 	Gem5   gem5.Options
 	SSH    ssh.Options
-
-	// opening ends the wait for a target that connects or boots as it is opened.
-	opening context.Context
 }

@@ -39,7 +39,7 @@ func newRig(t *testing.T, m *port.Machine, config harness.Config) *rig {
 			t.Skip(err)
 		}
 	}
-	device, err := Open(name, Options{Config: config})
+	device, err := Open(t.Context(), name, Options{Config: config})
 	if err != nil {
 		t.Fatal(err)
 	}

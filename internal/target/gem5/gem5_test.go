@@ -27,7 +27,7 @@ func openMock(t *testing.T, timeout time.Duration) target.Target {
 	t.Setenv("TMPDIR", temporary)
 	options := target.Options{Config: harness.DefaultConfig(), Sized: true, Gem5: gem5.Options{Timeout: timeout}}
 	options.Config.Size, options.Config.Repeats = runs, 1
-	device, err := target.Open("gem5:"+program, options)
+	device, err := target.Open(t.Context(), "gem5:"+program, options)
 	check(t, err)
 	t.Cleanup(func() {
 		if files, _ := os.ReadDir(temporary); len(files) > 0 {

@@ -23,7 +23,7 @@ func openReal(t *testing.T, options gem5.Options) (target.Target, error) {
 		t.Skip(err)
 	}
 	options.Arguments = []string{"--cores=2"}
-	device, err := target.Open("gem5", target.Options{Config: harness.DefaultConfig(), Gem5: options})
+	device, err := target.Open(t.Context(), "gem5", target.Options{Config: harness.DefaultConfig(), Gem5: options})
 	if err == nil {
 		t.Cleanup(device.Close)
 	}

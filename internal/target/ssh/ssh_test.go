@@ -28,7 +28,7 @@ func (s *server) connect(t *testing.T, hang, timeout time.Duration) target.Targe
 	t.Helper()
 	options := target.Options{Config: harness.DefaultConfig(), SSH: ssh.Options{Config: s.config, Timeout: timeout}}
 	options.Config.Size, options.Config.Repeats, options.Config.Hang = runs, 1, hang
-	board, err := target.Open("ssh:board", options)
+	board, err := target.Open(t.Context(), "ssh:board", options)
 	check(t, err)
 	t.Cleanup(board.Close)
 	return board
@@ -120,7 +120,7 @@ func TestOtherArchitectures(t *testing.T) {
 
 func TestOtherSystems(t *testing.T) {
 	s := newServer(t, withShim(t, "uname", "echo Darwin arm64"))
-	_, err := target.Open("ssh:board", target.Options{SSH: ssh.Options{Config: s.config}})
+	_, err := target.Open(t.Context(), "ssh:board", target.Options{SSH: ssh.Options{Config: s.config}})
 	expectError(t, err, `unsupported: board is "Darwin arm64"`)
 	s.expectNothingLeft(t)
 }
