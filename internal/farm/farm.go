@@ -7,15 +7,12 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"io"
 	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
-
-	"github.com/gofrs/flock"
 
 	"github.com/concord-verify/concord/internal/outfile"
 	"github.com/concord-verify/concord/internal/textfile"
@@ -47,8 +44,8 @@ type Farm struct {
 	Folder string
 
 	plan
-	home string // the working folder
-	lock *flock.Flock
+	home   string // the working folder
+	unlock func()
 }
 
 const (
@@ -128,15 +125,12 @@ func (f *Farm) absolute() string {
 	return filepath.Join(f.home, f.Folder)
 }
 
-func (f *Farm) has(name string) bool {
-	_, err := os.Stat(f.path(name))
-	return err == nil
-}
+func (f *Farm) has(name string) bool { return outfile.Exists(f.path(name)) }
 
-// takeLock goes without one on a file system that has none. Two farms then waste some work, but count nothing twice.
+// takeLock may go without one. Two farms then waste some work, but count nothing twice.
 func (f *Farm) takeLock() error {
-	f.lock = flock.New(f.path(lockFile))
-	if isOurs, err := f.lock.TryLock(); err == nil && !isOurs {
+	var isOurs bool
+	if f.unlock, isOurs = outfile.Lock(f.path(lockFile)); !isOurs {
 		return fmt.Errorf("another concord farm is at work on this command, in %s", f.Folder)
 	}
 	return nil
@@ -178,14 +172,11 @@ func (f *Farm) resume() error {
 }
 
 func (f *Farm) write(name, text string) error {
-	return outfile.Write(f.path(name), func(w io.Writer) error {
-		_, err := io.WriteString(w, text)
-		return err
-	})
+	return outfile.Store(f.Folder, outfile.File{Name: name, Text: text})
 }
 
 // Finish marks the farm as over, so that the same command begins a new one.
 func (f *Farm) Finish() error { return f.write(closedFile, "") }
 
 // Close lets another process resume the farm.
-func (f *Farm) Close() { _ = f.lock.Close() }
+func (f *Farm) Close() { f.unlock() }

@@ -27,11 +27,7 @@ var fence = racy.Op{Kind: racy.Fence, Orders: trace.Full}
 func examine(t *testing.T, arch litmus.Arch, r script.Recording, threads ...[]racy.Op) *Finding {
 	t.Helper()
 	test := &racy.Test{Arch: arch, Threads: threads, Scene: script.Scene{Seed: 5, Skew: 9, Warmup: script.Kept}}
-	program, err := test.Program()
-	if err != nil {
-		t.Fatal(err)
-	}
-	s, err := script.Of(program)
+	s, err := test.Script()
 	if err != nil {
 		t.Fatal(err)
 	}

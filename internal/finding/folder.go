@@ -8,10 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
-	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/concord-verify/concord/internal/outfile"
 	"github.com/concord-verify/concord/internal/shell"
@@ -62,24 +59,8 @@ func Create(path string, setup Setup, f *Finding) (*Folder, error) {
 		return nil, err
 	}
 	folder.Found = account
-	if _, err := os.Lstat(path); err == nil {
-		return nil, textfile.PathError(path, fs.ErrExist)
-	}
-	// A draft that was left behind has the same name, and goes first.
-	parent := filepath.Dir(path)
-	draft := filepath.Join(parent, "."+filepath.Base(path)+".draft")
-	defer os.RemoveAll(draft)
-	if err = os.RemoveAll(draft); err == nil {
-		err = os.MkdirAll(draft, 0o777)
-	}
-	if err == nil {
-		err = folder.write(draft, files)
-	}
-	if err == nil {
-		err = os.Rename(draft, path)
-	}
-	if err == nil {
-		err = syncFolder(parent)
+	if files, err = folder.withOwn(files); err == nil {
+		err = outfile.StoreNew(path, files...)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot save the finding in %s: %w", path, rootCause(err))
@@ -114,110 +95,68 @@ func (f *Folder) SaveElusive() error {
 	return f.become(next, nil)
 }
 
-func (f *Folder) become(next Folder, files []file) error {
-	if err := next.write(f.Path, files); err != nil {
+func (f *Folder) become(next Folder, files []outfile.File) error {
+	files, err := next.withOwn(files)
+	if err == nil {
+		err = outfile.Store(f.Path, files...)
+	}
+	if err != nil {
 		return fmt.Errorf("cannot save the result of shrinking in %s: %w", f.Path, rootCause(err))
 	}
 	*f = next
 	return nil
 }
 
-// A file is one that is still to be written.
-type file struct {
-	name, text string
-	mode       fs.FileMode
-}
-
 // describe returns the files of one test, which share a stem, and its account.
-func describe(f *Finding, stem string) ([]file, *Account, error) {
-	test := file{stem + ".litmus", f.source(stem).String(), 0o644}
-	f, err := f.inFile(test.name, test.text)
+func describe(f *Finding, stem string) ([]outfile.File, *Account, error) {
+	test := outfile.File{Name: stem + ".litmus", Text: f.source(stem).String()}
+	f, err := f.inFile(test.Name, test.Text)
 	if err != nil {
 		return nil, nil, err
 	}
-	files, a := []file{test}, f.account(test.text)
-	if a.Test = test.name; f.Violation != nil {
+	files, a := []outfile.File{test}, f.account(test.Text)
+	if a.Test = test.Name; f.Violation != nil {
 		a.Trace = stem + ".trace"
-		files = append(files, file{a.Trace, f.execution(), 0o644})
+		files = append(files, outfile.File{Name: a.Trace, Text: f.execution()})
 	}
 	if len(f.Messages) > 0 {
 		var text strings.Builder
 		for _, m := range f.Messages {
 			fmt.Fprintln(&text, m)
 		}
-		files = append(files, file{stem + ".messages", text.String(), 0o644})
+		files = append(files, outfile.File{Name: stem + ".messages", Text: text.String()})
 	}
 	return files, a, nil
 }
 
-// write puts some files in a folder, with those that the record gives. All are
-// on the disk before any takes its name, and the record comes last.
-func (f *Folder) write(folder string, files []file) error {
+// withOwn returns the files of a test, and then those that the record gives. The record itself comes last.
+func (f *Folder) withOwn(files []outfile.File) ([]outfile.File, error) {
 	home, err := filepath.Abs(f.Path)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	for _, a := range []*Account{f.Found, f.Best()} {
+	best := f.Best()
+	for _, a := range []*Account{f.Found, best} {
 		a.Replay = f.command(a) + " " + shell.Quote(filepath.Join(home, a.Test))
 	}
 	record, err := json.MarshalIndent(f.Record, "", " ")
-	if err != nil {
-		return err
-	}
-	best := f.Best()
-	files = append(slices.Clip(files),
-		file{textFile, best.Text + "\nTo replay it: " + best.Replay + "\n", 0o644},
-		file{replayFile, "#!/bin/sh\nexec " + f.command(best) + ` "$@" -- "$(dirname -- "$0")"/` + shell.Quote(best.Test) + "\n", 0o755},
-		file{RecordFile, string(record) + "\n", 0o644})
-
-	drafts := make([]*outfile.Draft, len(files))
-	for i, file := range files {
-		if drafts[i], err = outfile.NewDraft(filepath.Join(folder, file.name)); err != nil {
-			return err
-		}
-		defer drafts[i].Discard()
-		if _, err = drafts[i].WriteString(file.text); err == nil {
-			err = drafts[i].Sync()
-		}
-		if err != nil {
-			return err
-		}
-	}
-	for i, draft := range drafts {
-		if err := draft.Commit(files[i].mode); err != nil {
-			return err
-		}
-	}
-	return syncFolder(folder)
-}
-
-// syncFolder puts a folder's names on the disk, where a system can be asked to.
-func syncFolder(path string) error {
-	folder, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer folder.Close()
-	if err = folder.Sync(); runtime.GOOS == "windows" || errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.EINVAL) {
-		return nil
-	}
-	return err
+	replay := "#!/bin/sh\nexec " + f.command(best) + ` "$@" -- "$(dirname -- "$0")"/` + shell.Quote(best.Test) + "\n"
+	return append(files,
+		outfile.File{Name: textFile, Text: best.Text + "\nTo replay it: " + best.Replay + "\n"},
+		outfile.File{Name: replayFile, Text: replay, IsProgram: true},
+		outfile.File{Name: RecordFile, Text: string(record) + "\n"}), err
 }
 
 // FreePath returns the path for a new folder: the one that is wanted or, if
 // that exists or is empty, one in it that is named after an input.
 func FreePath(wanted, input string) string {
-	exists := func(path string) bool {
-		_, err := os.Lstat(path)
-		return err == nil
-	}
-	if wanted != "" && !exists(wanted) {
+	if wanted != "" && !outfile.Exists(wanted) {
 		return wanted
 	}
 	name := filepath.Base(input)
 	name = cmp.Or(strings.TrimLeft(strings.TrimSuffix(name, filepath.Ext(name)), "."), "test")
 	path := filepath.Join(wanted, name+".finding")
-	for n := 2; exists(path); n++ {
+	for n := 2; outfile.Exists(path); n++ {
 		path = filepath.Join(wanted, fmt.Sprintf("%s-%d.finding", name, n))
 	}
 	return path

@@ -8,9 +8,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"github.com/concord-verify/concord/internal/finding"
+	"github.com/concord-verify/concord/internal/outfile"
 	"github.com/concord-verify/concord/internal/script"
 	"github.com/concord-verify/concord/internal/textfile"
 	"github.com/concord-verify/concord/litmus"
@@ -45,7 +44,7 @@ type Campaign struct {
 	Options
 	search  *Search
 	checker *script.Checker
-	lock    *flock.Flock
+	unlock  func()
 	sighted []sight
 	folders []*finding.Folder // of those sights that have been settled
 	// shrinking is how much of the budget that has taken, since the campaign was opened.
@@ -54,7 +53,7 @@ type Campaign struct {
 
 // Open starts a campaign, or resumes the one in its folder.
 func Open(device script.Device, options Options) (_ *Campaign, err error) {
-	c := &Campaign{Options: options, lock: flock.New(filepath.Join(options.Dir, lockFile))}
+	c := &Campaign{Options: options}
 	model, err := trace.ParseModel(c.Model)
 	if err != nil {
 		return nil, err
@@ -70,9 +69,8 @@ func Open(device script.Device, options Options) (_ *Campaign, err error) {
 	if err := os.MkdirAll(c.Dir, 0o777); err != nil {
 		return nil, textfile.PathError(c.Dir, err)
 	}
-	if locked, err := c.lock.TryLock(); err != nil {
-		return nil, textfile.PathError(c.Dir, err)
-	} else if !locked {
+	var isOurs bool
+	if c.unlock, isOurs = outfile.Lock(filepath.Join(c.Dir, lockFile)); !isOurs {
 		return nil, fmt.Errorf("another hunt is running in %s", c.Dir)
 	}
 	saved, err := readState(c.Dir)
@@ -89,7 +87,7 @@ func Open(device script.Device, options Options) (_ *Campaign, err error) {
 }
 
 // Close lets another hunt have the folder.
-func (c *Campaign) Close() { _ = c.lock.Close() }
+func (c *Campaign) Close() { c.unlock() }
 
 // Spent returns what the campaign has done so far.
 func (c *Campaign) Spent() Spent { return c.search.Spent }

@@ -116,7 +116,8 @@ func (s *Search) chain(ctx context.Context, attempts []*Attempt, recordings []*s
 
 // runsExtensions reports whether the device runs a test with Arm's optional instructions.
 func (s *Search) runsExtensions(ctx context.Context) bool {
-	probe, err := scriptOf(&racy.Test{Arch: s.setting.Arch, Threads: [][]racy.Op{{{Kind: racy.Swap}}, {{Kind: racy.Load, Flags: trace.AcquirePC}}}})
+	test := racy.Test{Arch: s.setting.Arch, Threads: [][]racy.Op{{{Kind: racy.Swap}}, {{Kind: racy.Load, Flags: trace.AcquirePC}}}}
+	probe, err := test.Script()
 	if err == nil {
 		_, err = s.device.Record(ctx, []script.Trial{{Script: probe, Runs: 1}})
 	}
@@ -164,19 +165,11 @@ func (s *Search) stage(p gen.Proposal, random *rand.Rand) {
 }
 
 func (a *Attempt) lower() *Attempt {
-	a.Script, a.err = scriptOf(a.Test)
+	a.Script, a.err = a.Test.Script()
 	return a
 }
 
 func (a *Attempt) trial() script.Trial { return script.Trial{Script: a.Script, Runs: a.Proposal.Runs} }
-
-func scriptOf(test *racy.Test) (*script.Script, error) {
-	program, err := test.Program()
-	if err != nil {
-		return nil, err
-	}
-	return script.Of(program)
-}
 
 func (s *Search) examine(ctx context.Context, a *Attempt) *Attempt {
 	checker := s.checkers.Get().(*script.Checker)

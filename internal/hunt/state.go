@@ -104,7 +104,7 @@ func (c *Campaign) recall(learnt []byte) error {
 func (c *Campaign) save() error {
 	var learnt bytes.Buffer
 	writer, err := gzip.NewWriterLevel(&learnt, gzip.BestSpeed)
-	if err == nil && c.Generator != "random" { // which learns nothing
+	if err == nil {
 		err = gob.NewEncoder(writer).Encode(c.search.generator)
 	}
 	if err = errors.Join(err, writer.Close()); err != nil {
@@ -115,13 +115,9 @@ func (c *Campaign) save() error {
 
 // write replaces a file of the campaign with a value as JSON, whole or not at all.
 func (c *Campaign) write(name string, value any) error {
-	draft, err := outfile.NewDraft(filepath.Join(c.Dir, name))
+	text, err := json.Marshal(value)
 	if err != nil {
 		return err
 	}
-	defer draft.Discard()
-	if err := errors.Join(json.NewEncoder(draft).Encode(value), draft.Sync()); err != nil {
-		return textfile.PathError(filepath.Join(c.Dir, name), err)
-	}
-	return draft.Commit(0o644)
+	return outfile.Store(c.Dir, outfile.File{Name: name, Text: string(text) + "\n"})
 }

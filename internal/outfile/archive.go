@@ -82,7 +82,7 @@ func (a *Archive) Finish() error {
 	if err != nil {
 		return a.draft.blame(err)
 	}
-	return a.draft.Commit(0o644)
+	return a.draft.Commit(0o666)
 }
 
 // Discard removes the archive, unless it was finished.

@@ -3,7 +3,9 @@ package outfile
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 
@@ -13,36 +15,72 @@ import (
 // A Draft is a file that is not yet at its path.
 type Draft struct {
 	*os.File
-	path string
+	path      string
+	home      string // where the path leads
+	isInPlace bool   // as for a device or a pipe
 }
 
-// NewDraft starts a file.
+// NewDraft starts a file. If the path is a link, the file replaces what that leads to.
 func NewDraft(path string) (*Draft, error) {
-	file, err := os.CreateTemp(filepath.Dir(path), ".concord-*")
-	if err != nil {
-		return nil, textfile.PathError(path, err)
+	d := &Draft{path: path}
+	if err := d.open(); err != nil {
+		return nil, d.blame(err)
 	}
-	return &Draft{file, path}, nil
+	return d, nil
 }
 
-// Commit puts the file at its path.
+func (d *Draft) open() (err error) {
+	switch old, missing := os.Stat(d.path); {
+	case missing != nil:
+		d.home = d.path
+	case !old.Mode().IsRegular():
+		d.isInPlace = true
+		d.File, err = os.OpenFile(d.path, os.O_WRONLY, 0)
+		return err
+	default:
+		if d.home, err = filepath.EvalSymlinks(d.path); err != nil {
+			return err
+		}
+	}
+	name := filepath.Join(filepath.Dir(d.home), fmt.Sprintf(".concord-%x", rand.Uint64()))
+	d.File, err = os.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, fs.ModePerm)
+	return err
+}
+
+// Commit puts the file at its path, with as much of a mode as the umask allows.
 func (d *Draft) Commit(mode fs.FileMode) error {
-	err := errors.Join(d.Chmod(mode), d.Close())
+	if d.isInPlace {
+		return d.blame(d.Close())
+	}
+	if allowed, err := d.Stat(); err == nil {
+		_ = d.Chmod(mode & allowed.Mode()) // some shared file systems have no modes
+	}
+	err := d.Close()
 	if err == nil {
-		err = os.Rename(d.Name(), d.path)
+		err = os.Rename(d.Name(), d.home)
 	}
 	return d.blame(err)
 }
 
 // Discard removes the file, unless it was committed.
 func (d *Draft) Discard() {
-	_ = d.Close()
-	_ = os.Remove(d.Name())
+	if _ = d.Close(); !d.isInPlace {
+		_ = os.Remove(d.Name())
+	}
 }
 
+// blame names the path in an error, in place of the draft.
 func (d *Draft) blame(err error) error {
 	if err == nil {
 		return nil
+	} else if rename, ok := errors.AsType[*os.LinkError](err); ok {
+		err = rename.Err
 	}
 	return textfile.PathError(d.path, err)
+}
+
+// Exists reports whether anything has a path, even a link that leads nowhere.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }

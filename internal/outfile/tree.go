@@ -28,7 +28,7 @@ func CopyTree(dir string, files fs.FS) error {
 		if err != nil {
 			return err
 		}
-		if _, err := os.Lstat(path); err != nil {
+		if !Exists(path) {
 			return os.WriteFile(path, ours, 0o666)
 		}
 		if theirs, err := os.ReadFile(path); err != nil || !bytes.Equal(ours, theirs) {
@@ -41,7 +41,7 @@ func CopyTree(dir string, files fs.FS) error {
 
 // Link gives a program another name, unless something else has that name.
 func Link(program, path string) error {
-	if _, err := os.Lstat(path); err == nil {
+	if Exists(path) {
 		ours, _ := os.Stat(program)
 		if theirs, _ := os.Stat(path); !os.SameFile(ours, theirs) {
 			return textfile.PathError(path, errInTheWay)

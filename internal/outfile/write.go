@@ -9,32 +9,18 @@ import (
 	"github.com/concord-verify/concord/internal/textfile"
 )
 
-// Write makes a file of what a function writes. A device or a pipe is written in place.
+// Write makes a file of what a function writes.
 func Write(path string, write func(io.Writer) error) error {
-	fill := func(file *os.File) error {
-		w := bufio.NewWriterSize(file, 64<<10)
-		if err := cmp.Or(write(w), w.Flush()); err != nil {
-			return textfile.PathError(path, err)
-		}
-		return nil
-	}
-	if old, err := os.Stat(path); err == nil && !old.Mode().IsRegular() {
-		file, err := os.OpenFile(path, os.O_WRONLY, 0)
-		if err != nil {
-			return textfile.PathError(path, err)
-		}
-		defer file.Close()
-		return fill(file)
-	}
 	draft, err := NewDraft(path)
 	if err != nil {
 		return err
 	}
 	defer draft.Discard()
-	if err := fill(draft.File); err != nil {
-		return err
+	w := bufio.NewWriterSize(draft, 64<<10)
+	if err := cmp.Or(write(w), w.Flush()); err != nil {
+		return draft.blame(err)
 	}
-	return draft.Commit(0o644)
+	return draft.Commit(0o666)
 }
 
 // Spare returns an error if writing to a path would replace one of some inputs.

@@ -91,6 +91,15 @@ func (t *Test) Program() (*litmus.Program, error) {
 	return p, nil
 }
 
+// Script returns the accesses that the test's instructions make.
+func (t *Test) Script() (*script.Script, error) {
+	program, err := t.Program()
+	if err != nil {
+		return nil, err
+	}
+	return script.Of(program)
+}
+
 // A writer lowers one test, thread by thread.
 type writer struct {
 	*machine

@@ -54,13 +54,9 @@ func draw(rng *rand.Rand, arch litmus.Arch, threads, ops, variables, regions int
 
 func scriptOf(t testing.TB, test *Test) *script.Script {
 	t.Helper()
-	p, err := test.Program()
+	s, err := test.Script()
 	if err != nil {
-		t.Fatal(err)
-	}
-	s, err := script.Of(p)
-	if err != nil {
-		t.Fatalf("%v, in\n%s", err, p.Test)
+		t.Fatalf("%v, in %+v", err, test)
 	}
 	return s
 }

@@ -3,6 +3,7 @@ package shrink
 import (
 	"slices"
 
+	"github.com/concord-verify/concord/internal/chance"
 	"github.com/concord-verify/concord/internal/finding"
 	"github.com/concord-verify/concord/internal/racy"
 )
@@ -14,7 +15,7 @@ import (
 func (e *editor) anywhere() finding.Place {
 	p, ok := pick(e, e.find(isAny))
 	if ok {
-		p.Index = oneOf(e, 0, p.Index, p.Index+1)
+		p.Index = chance.OneOf(e.random, 0, p.Index, p.Index+1)
 	}
 	return p
 }
@@ -41,7 +42,7 @@ func (e *editor) rivals(address uint32) []uint32 {
 	}
 	lines = slices.Compact(lines)
 	e.random.Shuffle(len(lines), func(i, j int) { lines[i], lines[j] = lines[j], lines[i] })
-	enough := oneOf(e, setBits+1, 20)
+	enough := chance.OneOf(e.random, setBits+1, 20)
 	slices.SortStableFunc(lines, func(a, b uint32) int { return min(kinship(b, address), enough) - min(kinship(a, address), enough) })
 	return lines
 }
@@ -57,7 +58,7 @@ func loads(lines []uint32, n int, dependency racy.Dependency) (steps []step) {
 // delayLoad makes a blamed load wait for a chain of misses, so that later ones can pass it.
 func (e *editor) delayLoad() {
 	places := e.find(func(s step) bool { return s.blamed && s.Kind == racy.Load })
-	if p, ok := pick(e, places[:min(len(places), oneOf(e, 1, len(places)))]); ok {
+	if p, ok := pick(e, places[:min(len(places), chance.OneOf(e.random, 1, len(places)))]); ok {
 		near := e.at(p).Address
 		if e.chance(0.5) {
 			near, _ = pick(e, e.known)
@@ -69,12 +70,12 @@ func (e *editor) delayLoad() {
 
 // evict adds loads that push a hot line out of a cache.
 func (e *editor) evict() {
-	e.insert(e.anywhere(), loads(e.rivals(e.hotAddress()), oneOf(e, 1, 4, 4, 5, 8), racy.Free)...)
+	e.insert(e.anywhere(), loads(e.rivals(e.hotAddress()), chance.OneOf(e.random, 1, 4, 4, 5, 8), racy.Free)...)
 }
 
 // touch adds an access that changes the state of a hot line.
 func (e *editor) touch() {
-	op := racy.Op{Kind: oneOf(e, racy.Load, racy.Store, racy.Store, racy.Flush), Address: e.hotAddress()}
+	op := racy.Op{Kind: chance.OneOf(e.random, racy.Load, racy.Store, racy.Store, racy.Flush), Address: e.hotAddress()}
 	if op.Kind == racy.Store {
 		op.Address ^= 4
 	}

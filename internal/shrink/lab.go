@@ -98,13 +98,11 @@ func keyOf(t *racy.Test) string {
 
 // prepare lowers the test, and reports whether it can be.
 func (c *candidate) prepare() bool {
-	program, err := c.test.Program()
-	if err == nil {
-		c.script, err = script.Of(program)
-	}
-	if err != nil {
+	var err error
+	if c.script, err = c.test.Script(); err != nil {
 		return false
 	}
+	program := c.script.Program
 	clutter := 8*len(program.Threads) + len(program.Memory) + len(c.test.Scene.AppendMeta(nil))
 	c.cost = runOverhead
 	for _, ops := range c.test.Threads {

@@ -3,6 +3,7 @@ package shrink
 import (
 	"math/rand/v2"
 
+	"github.com/concord-verify/concord/internal/chance"
 	"github.com/concord-verify/concord/internal/finding"
 	"github.com/concord-verify/concord/internal/racy"
 	"github.com/concord-verify/concord/internal/script"
@@ -63,10 +64,8 @@ func pick[T any](e *editor, items []T) (item T, ok bool) {
 	if len(items) == 0 {
 		return item, false
 	}
-	return items[e.random.IntN(len(items))], true
+	return chance.OneOf(e.random, items...), true
 }
-
-func oneOf[T any](e *editor, items ...T) T { return items[e.random.IntN(len(items))] }
 
 func (e *editor) chance(p float64) bool { return e.random.Float64() < p }
 
@@ -78,8 +77,8 @@ func (e *editor) guess() {
 	if len(hot) == 0 {
 		hot = []uint32{e.hotAddress()}
 	}
-	reach, near := oneOf(e, 0, 0, 2, 6, 16), oneOf(e, 0.3, 1)
-	sameLine, sameSet := oneOf(e, 0, 0, 0.2, 1), oneOf(e, 0, 0, 0.05, 0.3)
+	reach, near := chance.OneOf(e.random, 0, 0, 2, 6, 16), chance.OneOf(e.random, 0.3, 1)
+	sameLine, sameSet := chance.OneOf(e.random, 0, 0, 0.2, 1), chance.OneOf(e.random, 0, 0, 0.05, 0.3)
 	strangers, blamed := e.chance(0.3), e.find(isBlamed)
 	if len(blamed) == 0 {
 		strangers, sameLine = true, 1
@@ -108,7 +107,7 @@ func (e *editor) guess() {
 		e.scene = script.Scene{}
 	}
 	for range e.random.IntN(4) {
-		oneOf(e, e.delayLoad, e.evict, e.touch)()
+		chance.OneOf(e.random, e.delayLoad, e.evict, e.touch)()
 	}
 }
 
@@ -126,7 +125,7 @@ func (e *editor) cutEnds() {
 		first = e.random.Float64()
 		last = first
 	}
-	before, after := oneOf(e, 0.1, 0.3, 1), oneOf(e, 0, 0.1, 0.3)
+	before, after := chance.OneOf(e.random, 0.1, 0.3, 1), chance.OneOf(e.random, 0, 0.1, 0.3)
 	for t, steps := range e.threads {
 		n := float64(len(steps))
 		spans[t] = [2]int{int((first - before) * n), int((last + after) * n)}
@@ -144,7 +143,7 @@ func (e *editor) dropThread() {
 
 // dropLines drops all accesses to some lines, or to some sets.
 func (e *editor) dropLines() {
-	mask, share := oneOf[uint32](e, 1<<setBits-1, racy.MaxAddress-1), oneOf(e, 0.2, 0.5, 1)
+	mask, share := chance.OneOf[uint32](e.random, 1<<setBits-1, racy.MaxAddress-1), chance.OneOf(e.random, 0.2, 0.5, 1)
 	doomed := map[uint32]bool{}
 	for _, address := range e.addresses() {
 		doomed[lineOf(address)&mask] = e.chance(share)
@@ -166,13 +165,13 @@ func (e *editor) dropStretch() {
 }
 
 func (e *editor) dropSome() {
-	share := oneOf(e, 0.1, 0.25, 0.5)
+	share := chance.OneOf(e.random, 0.1, 0.25, 0.5)
 	e.drop(func(_ finding.Place, s step) bool { return e.chance(share) || !s.HasAddress() && e.chance(0.5) })
 }
 
 // dropOne may take a blamed step, since a shorter cycle may be at hand.
 func (e *editor) dropOne() {
-	if p, ok := pick(e, e.find(oneOf(e, isSpare, isSpare, isSpare, isAny))); ok {
+	if p, ok := pick(e, e.find(chance.OneOf(e.random, isSpare, isSpare, isSpare, isAny))); ok {
 		e.remove(p)
 	}
 }
@@ -181,7 +180,7 @@ func (e *editor) dropOne() {
 func (e *editor) simplify() {
 	places := e.find(func(s step) bool { return len(plainer(s.Op)) > 0 })
 	one, _ := pick(e, places)
-	share := oneOf(e, 0, 0, 0.5, 1)
+	share := chance.OneOf(e.random, 0, 0, 0.5, 1)
 	for _, p := range places {
 		if p == one || e.at(p).Op != (racy.Op{Kind: racy.Store, Address: e.at(p).Address}) && e.chance(share) {
 			e.at(p).Op, _ = pick(e, plainer(e.at(p).Op))
@@ -192,7 +191,7 @@ func (e *editor) simplify() {
 // someAddress favours those that the failure involves.
 func (e *editor) someAddress() uint32 {
 	address, _ := pick(e, e.addresses())
-	return oneOf(e, address, e.hotAddress())
+	return chance.OneOf(e.random, address, e.hotAddress())
 }
 
 func (e *editor) mergeVariables() { e.rename(e.someAddress(), e.someAddress()) }
@@ -200,7 +199,7 @@ func (e *editor) mergeVariables() { e.rename(e.someAddress(), e.someAddress()) }
 // moveVariable gives one a line of its own, or puts it beside another.
 func (e *editor) moveVariable() {
 	to, _ := pick(e, e.rivals(0))
-	e.rename(e.someAddress(), oneOf(e, to, to, e.someAddress()^4))
+	e.rename(e.someAddress(), chance.OneOf(e.random, to, to, e.someAddress()^4))
 }
 
 // moveLine takes a line to the set of another, so that one access can do the work of two.
@@ -210,7 +209,7 @@ func (e *editor) moveLine() {
 	if !ok {
 		return
 	}
-	if rivals := e.rivals(oneOf(e, addresses...)); len(rivals) > 0 {
+	if rivals := e.rivals(chance.OneOf(e.random, addresses...)); len(rivals) > 0 {
 		e.relocate(func(address uint32) uint32 {
 			if lineOf(address) == lineOf(from) {
 				return rivals[0] + address%lineSize
@@ -231,7 +230,7 @@ func (e *editor) moveStep() {
 func (e *editor) joinThreads() {
 	from, to := e.random.IntN(len(e.threads)), e.random.IntN(len(e.threads))
 	if from != to {
-		e.insert(finding.Place{Thread: to, Index: oneOf(e, 0, len(e.threads[to]))}, e.threads[from]...)
+		e.insert(finding.Place{Thread: to, Index: chance.OneOf(e.random, 0, len(e.threads[to]))}, e.threads[from]...)
 		e.threads[from] = nil
 	}
 }
@@ -239,9 +238,9 @@ func (e *editor) joinThreads() {
 func (e *editor) changeScene() {
 	switch e.random.IntN(4) {
 	case 0:
-		e.scene.Skew = oneOf(e, 0, 16, 64, 256, 1024, 4096)
+		e.scene.Skew = chance.OneOf(e.random, 0, 16, 64, 256, 1024, 4096)
 	case 1:
-		e.scene.Warmup = oneOf(e, script.Drawn, script.Kept, script.Flushed)
+		e.scene.Warmup = chance.OneOf(e.random, script.Drawn, script.Kept, script.Flushed)
 	default:
 		e.scene = script.Scene{}
 	}

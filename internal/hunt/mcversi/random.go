@@ -6,6 +6,7 @@ package mcversi
 import (
 	"math/rand/v2"
 
+	"github.com/concord-verify/concord/internal/chance"
 	"github.com/concord-verify/concord/internal/hunt/gen"
 	"github.com/concord-verify/concord/internal/racy"
 	"github.com/concord-verify/concord/internal/script"
@@ -53,6 +54,10 @@ type Random struct{ space }
 // NewRandom returns a generator whose tests range over so many KiB, at most 8.
 func NewRandom(setting gen.Setting, kibibytes int) *Random { return &Random{space{setting, kibibytes}} }
 
+// GobEncode and GobDecode say that it learns nothing, since gob refuses a type with no exported field.
+func (*Random) GobEncode() ([]byte, error) { return nil, nil }
+func (*Random) GobDecode([]byte) error     { return nil }
+
 // Propose returns n tests.
 func (r *Random) Propose(random *rand.Rand, n int) []gen.Proposal {
 	proposals := make([]gen.Proposal, n)
@@ -71,7 +76,7 @@ func (s space) genome(random *rand.Rand) Genome {
 }
 
 func (s space) gene(random *rand.Rand) Gene {
-	g := Gene{kinds[gen.Pick(random, shares...)], uint8(random.IntN(s.setting.Cores))}
+	g := Gene{kinds[chance.Pick(random, shares...)], uint8(random.IntN(s.setting.Cores))}
 	if g.Kind == racy.Delay {
 		g.Cycles = uint8(1 + random.IntN(longestDelay))
 		return g

@@ -4,7 +4,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/concord-verify/concord/internal/hunt/gen"
+	"github.com/concord-verify/concord/internal/chance"
 	"github.com/concord-verify/concord/internal/racy"
 )
 
@@ -18,7 +18,7 @@ type composer struct {
 }
 
 func (c composer) chance(percent int) bool { return c.IntN(100) < percent }
-func (c composer) pick(weights ...int) int { return gen.Pick(c.Rand, weights...) }
+func (c composer) pick(weights ...int) int { return chance.Pick(c.Rand, weights...) }
 
 // ring returns one in which some thread writes a hot line.
 func (c composer) ring() Ring {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math/rand/v2"
 
+	"github.com/concord-verify/concord/internal/chance"
 	"github.com/concord-verify/concord/internal/hunt/gen"
 	"github.com/concord-verify/concord/internal/racy"
 	"github.com/concord-verify/concord/internal/room"
@@ -63,11 +64,11 @@ func (g *Generator) plan(c composer, rarity []float64) (plan Plan) {
 	for free := g.setting.Cores; free > 1; {
 		var champion Plan
 		if g.Tests >= len(opening) && len(rarity) > 0 && c.chance(c.style.bred) {
-			champion = g.Counters[gen.Pick(c.Rand, rarity...)].Champion
+			champion = g.Counters[chance.Pick(c.Rand, rarity...)].Champion
 		}
 		var r Ring
 		if champion != nil {
-			r = c.vary(gen.OneOf(c.Rand, champion...))
+			r = c.vary(chance.OneOf(c.Rand, champion...))
 		} else {
 			r = c.ring()
 		}

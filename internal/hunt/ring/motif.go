@@ -3,7 +3,7 @@ package ring
 import (
 	"slices"
 
-	"github.com/concord-verify/concord/internal/hunt/gen"
+	"github.com/concord-verify/concord/internal/chance"
 	"github.com/concord-verify/concord/internal/racy"
 )
 
@@ -97,7 +97,7 @@ func (c composer) single() Body {
 	case 1:
 		return Body{step.as(racy.Flush, Hot)}
 	case 2:
-		return Body{step.as(step.Kind, gen.OneOf(c.Rand, Far, Near))}
+		return Body{step.as(step.Kind, chance.OneOf(c.Rand, Far, Near))}
 	}
 	return Body{{Op: racy.Op{Kind: racy.Delay, Cycles: uint8(1 + c.IntN(32))}}}
 }

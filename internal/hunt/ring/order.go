@@ -1,7 +1,7 @@
 package ring
 
 import (
-	"github.com/concord-verify/concord/internal/hunt/gen"
+	"github.com/concord-verify/concord/internal/chance"
 	"github.com/concord-verify/concord/internal/racy"
 	"github.com/concord-verify/concord/trace"
 )
@@ -19,7 +19,7 @@ func (c composer) ordered(first, second Step) Body {
 func (c composer) linked(first, second Step) Body {
 	switch way := c.IntN(3); {
 	case way == 0 && first.Reads():
-		second.Dependency = gen.OneOf(c.Rand, c.features.Dependencies...)
+		second.Dependency = chance.OneOf(c.Rand, c.features.Dependencies...)
 		if second.Dependency == racy.ByData && !second.Writes() {
 			second.Dependency = racy.ByAddress
 		}
@@ -38,7 +38,7 @@ func (c composer) fence(pair trace.Orders) (orders trace.Orders) {
 		return trace.Full
 	}
 	for orders&pair == 0 {
-		orders = gen.OneOf(c.Rand, c.features.Fences...)
+		orders = chance.OneOf(c.Rand, c.features.Fences...)
 	}
 	return orders
 }
@@ -59,7 +59,7 @@ func pairOf(first, second Step) trace.Orders {
 // annotated makes an access acquire or release: mostly in the first way that it can, which is the usual one.
 func (c composer) annotated(step Step) Step {
 	if ways := c.features.Flags[step.Kind]; len(ways) > 0 {
-		step.Flags = gen.OneOf(c.Rand, ways[0], gen.OneOf(c.Rand, ways...))
+		step.Flags = chance.OneOf(c.Rand, ways[0], chance.OneOf(c.Rand, ways...))
 	}
 	return step
 }

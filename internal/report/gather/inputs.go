@@ -12,6 +12,7 @@ import (
 	"github.com/concord-verify/concord/internal/finding"
 	"github.com/concord-verify/concord/internal/hunt"
 	"github.com/concord-verify/concord/internal/logs"
+	"github.com/concord-verify/concord/internal/outfile"
 	"github.com/concord-verify/concord/internal/parallel"
 	"github.com/concord-verify/concord/internal/textfile"
 	"github.com/concord-verify/concord/litmus"
@@ -133,7 +134,7 @@ func (in *Inputs) addFolder(root string) {
 		case !entry.IsDir():
 			found = in.addFile(path) || found
 			return nil
-		case !exists(filepath.Join(path, finding.RecordFile)):
+		case !outfile.Exists(filepath.Join(path, finding.RecordFile)):
 			return nil
 		default:
 			in.addResults(filepath.Join(path, finding.RecordFile))
@@ -150,7 +151,7 @@ func (in *Inputs) addFolder(root string) {
 func (in *Inputs) addFile(path string) bool {
 	switch filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz")) {
 	case filepath.Ext(hunt.StateFile):
-		if filepath.Base(path) != hunt.StateFile || exists(filepath.Join(filepath.Dir(path), hunt.SummaryFile)) {
+		if filepath.Base(path) != hunt.StateFile || outfile.Exists(filepath.Join(filepath.Dir(path), hunt.SummaryFile)) {
 			return false
 		}
 		in.results = append(in.results, input{path, textfile.Errorf(path, 0, "the hunt has no summary: it is still running, or was killed")})
@@ -159,7 +160,7 @@ func (in *Inputs) addFile(path string) bool {
 	case ".litmus":
 		in.testFiles = append(in.testFiles, path)
 	case ".s":
-		if !strings.HasPrefix(filepath.Base(path), "seed-") || exists(difflog.RecordPath(path)) {
+		if !strings.HasPrefix(filepath.Base(path), "seed-") || outfile.Exists(difflog.RecordPath(path)) {
 			return false
 		}
 		in.results = append(in.results, input{path, textfile.Errorf(path, 0, "fuzz saved this program, but its .jsonl file is missing")})
@@ -167,9 +168,4 @@ func (in *Inputs) addFile(path string) bool {
 		return false
 	}
 	return true
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }
