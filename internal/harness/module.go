@@ -210,7 +210,11 @@ func (m *Module) Parcel(config Config) Parcel {
 	for _, lines := range m.Listing {
 		steps += len(lines)
 	}
-	return Parcel{Bytes: m.Code.Bytes, Threads: len(m.Listing), Heap: m.heap, Steps: steps * config.Size * config.Repeats}
+	sweep := leanRuns
+	for _, setting := range m.Space.Seeds {
+		sweep = max(sweep, int(setting[search.BatchGene]))
+	}
+	return Parcel{Bytes: m.Code.Bytes, Threads: len(m.Listing), Heap: m.heap, Steps: steps * min(sweep, config.Size*config.Repeats)}
 }
 
 // Steps yields the instructions of the test as they run, some more than once.

@@ -53,11 +53,14 @@ func (r *runtime) recordTrial(trial expr) {
 	}), trial)
 }
 
+// The runs between two heartbeats.
+const usualHeartbeat, leanHeartbeat = 64, 4
+
 // heartbeat tells the host, now and then, that runs still finish.
 func (r *runtime) heartbeat() {
-	period := 64
+	period := usualHeartbeat
 	if r.config.Lean {
-		period = 4
+		period = leanHeartbeat
 	}
 	r.If(r.Self.At(blockRole).Zero(), func() {
 		r.If(r.Self.At(blockRuns).And(k(period-1)).Zero(), r.watch)

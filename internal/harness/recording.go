@@ -74,11 +74,18 @@ func Pack(trials []Trial, options *Options) *RecordingModule {
 		putField(m.Bytes[start:], trialRuns, t.Runs)
 		putField(m.Bytes[start:], trialSeed, int(scramble(t.Seed)))
 		m.Arena = max(m.Arena, t.arena)
-		for _, thread := range t.Program.Threads {
-			m.Steps += t.Runs * (len(thread) + t.finals + t.Scene.Skew + 1)
-		}
+		m.Steps = max(m.Steps, min(t.Runs, leanHeartbeat)*t.steps())
 	}
+	m.Steps += (m.Heap - m.logs[0]) / lineSize // for the report
 	return m
+}
+
+// steps returns about how many instructions one run takes, in all threads.
+func (c *Compiled) steps() (n int) {
+	for _, thread := range c.Program.Threads {
+		n += len(thread) + c.finals + c.Scene.Skew + 1
+	}
+	return n
 }
 
 // scramble makes neighbouring seeds unlike.

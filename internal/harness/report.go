@@ -14,7 +14,8 @@ type Parcel struct {
 	Threads int
 	// Heap is the bytes of heap that it needs, and Arena those of the arena.
 	Heap, Arena int
-	// Steps is about how many instructions its tests run in all, if they have no loop.
+	// Steps is about the most instructions that its tests run between two calls
+	// of Watch by a lean runtime, if they have no loop.
 	Steps int
 }
 
