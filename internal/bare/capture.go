@@ -5,42 +5,36 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
-	"os"
 	"slices"
-	"strings"
 
 	"github.com/concord-verify/concord/internal/textfile"
 )
 
+// maxCapture is the size of the largest capture, which is far above that of any suite.
+const maxCapture = 256 << 20
+
 // ReadCapture reads what was saved of runs of images: a console's text, or a
 // memory dump. After an error it also returns what came before.
 func ReadCapture(path string) ([]*Transcript, error) {
-	data, err := os.ReadFile(path)
+	data, err := textfile.ReadUpTo(path, maxCapture)
 	if err != nil {
-		return nil, textfile.PathError(path, err)
+		return nil, err
 	}
 	t := new(Transcript)
 	all := []*Transcript{t}
-	var text string
-	if !isDump(data) {
-		if text, err = textfile.Decode(path, data); err != nil {
-			return nil, err
-		}
-		data = []byte(text)
-	}
-	if !strings.Contains(text, marker) {
+	if isDump(data) || !bytes.Contains(data, []byte(marker)) {
 		if err := t.AddDump(data); err != nil {
 			return all, &textfile.Error{File: path, Err: err}
 		}
 		return all, nil
 	}
 	number := 0
-	for line := range strings.Lines(text) {
-		if number++; t.Ended && strings.Contains(line, marker) { // the device ran again
+	for line := range bytes.Lines(data) {
+		if number++; t.Ended && bytes.Contains(line, []byte(marker)) { // the device ran again
 			t = new(Transcript)
 			all = append(all, t)
 		}
-		if _, err := t.AddLine([]byte(line)); err != nil {
+		if _, err := t.AddLine(line); err != nil {
 			return all, &textfile.Error{File: path, Line: number, Err: err}
 		}
 	}

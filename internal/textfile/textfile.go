@@ -65,6 +65,26 @@ func Read(path string) (string, error) {
 	return Decode(path, buffer.Bytes())
 }
 
+// ReadUpTo is Read for a file that may have up to limit bytes.
+func ReadUpTo(path string, limit int) ([]byte, error) {
+	f, err := open(path)
+	if err != nil {
+		return nil, PathError(path, err)
+	}
+	defer f.Close()
+	text, err := io.ReadAll(io.LimitReader(NewReader(f), int64(limit)+1))
+	if err != nil {
+		return nil, PathError(path, err)
+	} else if len(text) > limit {
+		return nil, tooLarge(path, limit)
+	}
+	return text, nil
+}
+
+func tooLarge(path string, limit int) error {
+	return Errorf(path, 0, "the file is larger than the limit of %d MiB", limit>>20)
+}
+
 var buffers = sync.Pool{New: func() any { return bytes.NewBuffer(make([]byte, 0, 8<<10)) }}
 
 // open is os.Open without the five system calls that try to make the file
@@ -80,7 +100,7 @@ func open(path string) (*os.File, error) {
 // Decode returns the contents of a file as UTF-8 with no byte order mark.
 func Decode(path string, data []byte) (string, error) {
 	if len(data) > MaxSize {
-		return "", Errorf(path, 0, "the file is larger than the limit of %d MiB", MaxSize>>20)
+		return "", tooLarge(path, MaxSize)
 	}
 	if len(data) > 0 && data[0] < 0x80 {
 		return string(data), nil
@@ -90,6 +110,11 @@ func Decode(path string, data []byte) (string, error) {
 		return "", &Error{File: path, Err: err}
 	}
 	return string(text), nil
+}
+
+// NewReader is Decode for a stream of any length.
+func NewReader(in io.Reader) io.Reader {
+	return transform.NewReader(in, unicode.BOMOverride(transform.Nop))
 }
 
 // Entries yields the trimmed lines of a list with their numbers, leaving out
