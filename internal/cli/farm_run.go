@@ -89,7 +89,7 @@ func (t *tally) add(e runEntry) {
 		increment(&t.notes, note)
 	}
 	s := e.Summary
-	t.Ran, t.Skipped, t.Failed = t.Ran+s.Ran, t.Skipped+s.Skipped, t.Failed+s.Failed
+	t.Ran, t.Skipped, t.Failed, t.Resumed = t.Ran+s.Ran, t.Skipped+s.Skipped, t.Failed+s.Failed, t.Resumed+s.Resumed
 	t.Violations, t.Unjudged, t.Unseen = t.Violations+s.Violations, t.Unjudged+s.Unjudged, t.Unseen+s.Unseen
 	if s.Coverage != nil {
 		t.Coverage = t.Coverage.Plus(s.Coverage)

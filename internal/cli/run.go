@@ -44,9 +44,10 @@ func (a *app) runCommand() *cli.Command {
 type runner struct {
 	*app
 	*runOptions
-	files  []string
-	device target.Target
-	tally  tally
+	files   []string
+	device  target.Target
+	earlier runlog.Earlier
+	tally   tally
 }
 
 // A job is a test on its way to a target.
@@ -54,10 +55,11 @@ type job struct {
 	suite.Test
 	block   runlog.Block
 	dossier *judge.Dossier
-	ready   *target.Test    // nil if its runs are only recorded
-	module  *harness.Module // of an export
-	trial   *judge.Case     // nil if no model is asked
-	err     error           // why it has no result
+	ready   *target.Test     // nil if its runs are only recorded
+	module  *harness.Module  // of an export
+	trial   *judge.Case      // nil if no model is asked
+	kept    *runlog.Finished // its result in the earlier log, if that stands
+	err     error            // why it has no result
 }
 
 // jobs yields the tests, each after prepare. They are prepared in bursts on
@@ -91,6 +93,9 @@ func (r *runner) jobs(ctx context.Context, prepare func(*job)) iter.Seq[*job] {
 }
 
 func (r *runner) run(ctx context.Context) error {
+	if err := r.readEarlier(); err != nil {
+		return err
+	}
 	device, err := target.Open(ctx, r.target, r.Options)
 	if err != nil {
 		return err
@@ -106,7 +111,9 @@ func (r *runner) run(ctx context.Context) error {
 
 	progress := r.showProgress(r.files)
 	for j := range r.jobs(ctx, func(j *job) { r.prepare(ctx, j, referee) }) {
-		if j.err == nil {
+		if j.kept != nil {
+			r.repeat(j)
+		} else if j.err == nil {
 			progress.working(j.Test.Test.Name)
 			j.err = r.perform(ctx, j)
 		}

@@ -32,6 +32,7 @@ type runOptions struct {
 	timeout   time.Duration // of the model
 	target    string
 	output    string
+	resume    string      // an earlier log
 	arch      litmus.Arch // to export; 0 is that of the first test
 	json      bool
 	libdir    string
@@ -72,7 +73,9 @@ func (o *runOptions) flags() (list []cli.Flag) {
 		option{"i", "N", "the same as -affinity incrN", func(text string) error { return o.setAffinity("incr" + text) }},
 		option{"amo", "", "run RISC-V's lw.aq and sw.rl as AMOs, for a CPU without Zalasr", setBool(&o.Compile.AMO)},
 	)
-	add("3. Which tests", watched(o.keepForReplay, selectionOptions(&o.selection)...)...)
+	add("3. Which tests", append(watched(o.keepForReplay, selectionOptions(&o.selection)...),
+		option{"resume", "LOG", "copy the finished results of an earlier run, and run only the rest", setText(&o.resume)},
+	)...)
 	add("4. Judging", watched(o.keepForReplay, append(modelChoice(&o.model, "none"),
 		option{"timeout", "TIME", "how long the model may take for a test (default 10s)", setDuration(&o.timeout)},
 	)...)...)

@@ -17,6 +17,9 @@ import (
 // prepare readies a job for the usual harness and the cat engine. If it is
 // beyond them and can be recorded, it is left with neither an error nor a test.
 func (r *runner) prepare(ctx context.Context, j *job, referee *judge.Judge) {
+	if j.kept = r.standing(j, referee); j.kept != nil {
+		return
+	}
 	if j.dossier, j.err = judge.Study(referee, j.Program); j.err != nil {
 		return
 	}

@@ -145,6 +145,9 @@ func (r *runner) summarise(verb string, ended error) error {
 	if r.isJudging() {
 		counts += fmt.Sprintf("; %d with violations, %d not fully judged", t.Violations, t.Unjudged)
 	}
+	if t.Resumed > 0 {
+		counts += fmt.Sprintf("; %d copied from the earlier log", t.Resumed)
+	}
 	r.say("%s", counts)
 	r.sayCounts("skipped", t.reasons)
 	r.sayCounts("with a note", t.notes)

@@ -27,6 +27,9 @@ func New(options model.Options, timeout time.Duration) (*Judge, error) {
 	return &Judge{m, timeout, len(options.Variants) > 0}, err
 }
 
+// Model returns the name of the model for an architecture.
+func (j *Judge) Model(arch litmus.Arch) string { return j.model.Name(arch) }
+
 // A Case is a test with the states that the model allows it.
 type Case struct {
 	judge   *Judge
@@ -64,7 +67,7 @@ type Ruling struct {
 
 // Rule judges each outcome of the test.
 func (c *Case) Rule(ctx context.Context, outcomes []harness.Outcome) *Ruling {
-	r := &Ruling{Model: c.judge.model.Name(c.program.Test.Arch), Verdicts: make([]model.Verdict, len(outcomes))}
+	r := &Ruling{Model: c.judge.Model(c.program.Test.Arch), Verdicts: make([]model.Verdict, len(outcomes))}
 	if c.err != nil {
 		r.Doubt = c.err
 		return r

@@ -46,7 +46,7 @@ func (b Block) replay(result *target.Result) string {
 	if strings.HasPrefix(file, "-") {
 		file = "./" + file
 	}
-	words := slices.Concat([]string{"concord", "run"}, flags, b.Flags, []string{file})
+	words := slices.Concat([]string{shell.Program(), "run"}, flags, b.Flags, []string{file})
 	for i, word := range words {
 		words[i] = shell.Quote(word)
 	}

@@ -37,6 +37,8 @@ type Record struct {
 	Verdict *model.Verdict `json:"verdict,omitempty"` // the worst of any state
 	Doubt   string         `json:"doubt,omitempty"`
 	Unseen  []string       `json:"unseen,omitempty"`
+	// Allowed is the number of allowed states that a log gives, which lists only the first unseen ones.
+	Allowed int `json:"-"`
 
 	// Recorded is there if some runs were recorded, and Fault if the test brought the device down.
 	Recorded *judge.Audit  `json:"recorded,omitempty"`

@@ -23,6 +23,8 @@ type Summary struct {
 	Violations int `json:"violations"`
 	Unjudged   int `json:"unjudged"`
 	Unseen     int `json:"unseen"`
+	// Resumed counts those that were copied from an earlier log.
+	Resumed int `json:"resumed,omitempty"`
 	// Coverage adds up that of all tests on a simulator.
 	Coverage sim.Coverage `json:"coverage,omitempty"`
 	// Stopped says why the run ended before its last test, if it did.

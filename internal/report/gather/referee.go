@@ -38,7 +38,7 @@ func (r *referee) review(ctx context.Context, t *test) {
 }
 
 func (r *referee) judge(ctx context.Context, t *test) {
-	t.Model, t.Verdict, t.Doubt, t.Unseen, t.allowed, t.why = "", new(model.Unknown), "", nil, 0, nil
+	t.Model, t.Verdict, t.Doubt, t.Unseen, t.Allowed, t.why = "", new(model.Unknown), "", nil, 0, nil
 	for i := range t.States {
 		t.States[i].Verdict, t.States[i].Explanation = nil, nil
 	}
@@ -60,7 +60,7 @@ func (r *referee) judge(ctx context.Context, t *test) {
 		t.Doubt = "it shows a state that the model lacks, but the test at hand has another hash and may not be the one that ran"
 	}
 	t.Model, t.States = c.Reference.File, statesOf(c.Subject)
-	t.allowAll()
+	t.AllowAll()
 	places := placesOf(t.States)
 	for i, extra := range c.More {
 		s := &t.States[places[string(c.Subject.AppendState(nil, extra, false))]]

@@ -2,9 +2,7 @@ package gather
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/concord-verify/concord/internal/judge"
 	"github.com/concord-verify/concord/internal/logs"
@@ -40,10 +38,6 @@ func statesOf(r *logs.Result) []runlog.State {
 // takeRemark reads one of the lines that run adds to litmus7's.
 func (t *test) takeRemark(word, text string) {
 	switch word {
-	case "Target": // which ends with the cores and the time
-		parts := strings.Split(text, ", ")
-		t.Target = strings.Join(parts[:max(1, len(parts)-2)], ", ")
-		fmt.Sscanf(strings.TrimPrefix(text, t.Target), ", %d %s %f s", &t.Cores, new(string), &t.Seconds)
 	case "Setting":
 		t.Setting = text
 	case "Filtered":
@@ -57,15 +51,11 @@ func (t *test) takeRemark(word, text string) {
 		t.breakdown = text
 	case "Simulated":
 		fmt.Sscanf(text, "%d memory operations in %d cycles", &t.Operations, &t.Cycles)
-	case "Model":
-		t.takeModel(text)
 	case "Cycles":
 		fmt.Sscan(text, &t.Cycles)
 	case "Recorded":
 		t.Recorded = new(judge.Audit)
 		fmt.Sscan(text, &t.Recorded.Runs)
-	case "Checked":
-		t.takeChecked(text)
 	case "Violation":
 		if state, _, ok := strings.Cut(text, " runs, which "); ok {
 			t.mark(state[:strings.LastIndex(state, ";")+1], model.Forbidden)
@@ -86,48 +76,8 @@ func (t *test) takeRemark(word, text string) {
 		if last := len(t.Witnesses) - 1; last >= 0 {
 			takeInside(&t.Witnesses[last], word, text)
 		}
-	}
-}
-
-var modelLine = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(.*), (\d+) of (\d+) allowed states seen(, \d+ forbidden)?(, \d+ unknown)?$`)
-})
-
-// takeModel reads the line that sums a ruling up. Its verdict stands even if the lines for its states are cut off.
-func (t *test) takeModel(text string) {
-	match := modelLine().FindStringSubmatch(text)
-	if match == nil {
-		t.Verdict, t.Doubt = new(model.Unknown), "the log's Model line cannot be read: "+text
-		return
-	}
-	t.Model, t.Verdict = match[1], new(model.Allowed)
-	fmt.Sscan(match[3], &t.allowed)
-	if match[4] != "" {
-		t.Verdict = new(model.Forbidden)
-	} else if match[5] != "" {
-		t.Verdict, t.Doubt = new(model.Unknown), "the model could not judge all of its states"
-	}
-	t.allowAll()
-}
-
-// takeChecked reads the verdict on recorded runs. If the states have one too, the worse stands.
-func (t *test) takeChecked(text string) {
-	comma, verdict := max(0, strings.LastIndex(text, ", ")), model.Unknown
-	if verdict.UnmarshalText([]byte(strings.TrimPrefix(text[comma:], ", "))) != nil {
-		verdict = model.Unknown
-	}
-	if t.Verdict == nil && verdict == model.Allowed {
-		t.allowAll()
-	}
-	if t.Verdict == nil || *t.Verdict != model.Forbidden && verdict != model.Allowed {
-		t.Model, t.Verdict = text[:comma], &verdict
-	}
-}
-
-// allowAll gives each state the verdict that it has unless something says otherwise.
-func (t *test) allowAll() {
-	for i := range t.States {
-		t.States[i].Verdict = new(model.Allowed)
+	default:
+		t.ReadRemark(word, text)
 	}
 }
 

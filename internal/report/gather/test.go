@@ -32,10 +32,9 @@ type test struct {
 	breakdown string
 
 	// These come only from a log.
-	logged  *logs.Result
-	allowed int            // states, of which it lists only some
-	why     []string       // the explanations in words
-	places  map[string]int // of the states
+	logged *logs.Result
+	why    []string       // the explanations in words
+	places map[string]int // of the states
 }
 
 // entryOf judges a test and lays it out. It is safe for concurrent use.
@@ -85,7 +84,7 @@ func (t *test) tally() report.Tally {
 			tally.Seen++
 		}
 	}
-	if tally.Allowed = max(t.allowed, tally.Seen+len(t.Unseen)); t.Recorded != nil && t.allowed+len(t.Unseen) == 0 {
+	if tally.Allowed = max(t.Allowed, tally.Seen+len(t.Unseen)); t.Recorded != nil && t.Allowed+len(t.Unseen) == 0 {
 		tally.Seen, tally.Allowed = 0, 0 // nothing lists the states of a long test
 	}
 	return tally
