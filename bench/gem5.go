@@ -11,7 +11,14 @@ import (
 	"strings"
 
 	"github.com/concord-verify/concord/internal/corpus"
+	"github.com/concord-verify/concord/internal/target"
+	"github.com/concord-verify/concord/litmus"
+	"github.com/concord-verify/concord/trace"
 )
+
+func (b *bench) gem5Harness() error {
+	return b.harnessShare("gem5", target.Options{}, litmus.X86_64, trace.TSO, 1_000_000)
+}
 
 // gem5Cycles compares simulated cycles for a run of a litmus test, on the same
 // system. Each program's start and report count, but not the start of gem5.

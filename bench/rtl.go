@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -11,9 +10,6 @@ import (
 	"time"
 
 	"github.com/concord-verify/concord/internal/bare"
-	"github.com/concord-verify/concord/internal/harness"
-	"github.com/concord-verify/concord/internal/hunt"
-	"github.com/concord-verify/concord/internal/script"
 	"github.com/concord-verify/concord/internal/shell"
 	"github.com/concord-verify/concord/internal/target"
 	"github.com/concord-verify/concord/litmus"
@@ -27,48 +23,12 @@ const (
 	vexCycles                     = 2_000_000
 )
 
-// rtlHarness measures the share of a hunt's cycles in which no thread is in the test.
 func (b *bench) rtlHarness() error {
 	board := bare.Options{XLEN: 32}
 	if err := errors.Join(board.SetRAM(vexRAM), board.SetConsole(vexConsole), board.SetFinish(vexFinish)); err != nil {
 		return err
 	}
-	options := target.Options{Config: harness.DefaultConfig(), Compile: harness.Options{Timed: true}, Bare: board}
-	opened, err := target.Open(context.Background(), "exec:"+vexBench+" +image={hex}", options)
-	if err != nil {
-		return err
-	}
-	defer opened.Close()
-	device, err := opened.Recorder(litmus.RISCV)
-	if err != nil {
-		return err
-	}
-	for _, choice := range []hunt.Choice{{Generator: "ring"}, {Generator: "mcversi", Range: 8}} {
-		counted := &busyCounter{Device: device}
-		search, err := hunt.NewSearch(counted, litmus.RISCV, trace.RVWMO, choice, 1)
-		for err == nil && counted.cycles < vexCycles {
-			err = search.Round(context.Background(), 8, func(*hunt.Attempt) bool { return true })
-		}
-		if err != nil {
-			return err
-		}
-		b.atMost(fmt.Sprintf("harness's share of %d cycles with %s", counted.cycles, choice), 100-100*float64(counted.busy)/float64(counted.cycles), 30, "%")
-	}
-	return nil
-}
-
-// A busyCounter adds up the cycles of a device, and those that were the tests' own.
-type busyCounter struct {
-	script.Device
-	cycles, busy uint64
-}
-
-func (c *busyCounter) Record(ctx context.Context, trials []script.Trial) ([]*script.Recording, error) {
-	recordings, err := c.Device.Record(ctx, trials)
-	for _, r := range recordings {
-		c.cycles, c.busy = c.cycles+r.Cycles, c.busy+r.Busy
-	}
-	return recordings, err
+	return b.harnessShare("exec:"+vexBench+" +image={hex}", target.Options{Bare: board}, litmus.RISCV, trace.RVWMO, vexCycles)
 }
 
 // rtlOwnTime measures the share of a hunt's time in which the simulator is not running.

@@ -38,9 +38,10 @@ func (b *bench) runSuite() error {
 	}
 	for _, size := range []struct {
 		flags  string
+		tests  []corpus.Test
 		target float64
-	}{{"", 20}, {"-s 1000 -r 10", 200}} {
-		args := append(strings.Fields(size.flags), paths(tests)...)
+	}{{"", tests, 20}, {"-s 1000 -r 10", tests, 200}, {"-s 1M -r 10", tests[:6], 2}} {
+		args := append(strings.Fields(size.flags), paths(size.tests)...)
 		theirs, err := measure(append([]string{"litmus7"}, args...)...)
 		if err != nil {
 			return err
@@ -49,7 +50,7 @@ func (b *bench) runSuite() error {
 		if err != nil {
 			return err
 		}
-		what := fmt.Sprintf("%d tests [%s], litmus7 %.1f s, concord %.3f s", len(tests), size.flags, theirs.wall.Seconds(), ours.wall.Seconds())
+		what := fmt.Sprintf("%d tests [%s], litmus7 %.1f s, concord %.3f s", len(size.tests), size.flags, theirs.wall.Seconds(), ours.wall.Seconds())
 		b.atLeast(what, float64(theirs.wall)/float64(ours.wall), size.target, "x")
 	}
 	return nil
