@@ -6,6 +6,7 @@ import (
 	"github.com/concord-verify/concord/internal/image"
 	"github.com/concord-verify/concord/internal/outfile"
 	"github.com/concord-verify/concord/internal/port"
+	"github.com/concord-verify/concord/litmus"
 )
 
 // An export is an image that runs by itself, on its way to a file.
@@ -44,7 +45,11 @@ func (e *export) Finish(m *port.Machine, config harness.Config, trailer func(har
 	}
 	var parcels []harness.Parcel
 	for _, module := range e.modules {
-		parcels = append(parcels, module.Parcel(config))
+		parcel := module.Parcel(config)
+		if err := board.Check(parcel); err != nil {
+			return &litmus.Error{File: module.Program.Test.File, Err: err}
+		}
+		parcels = append(parcels, parcel)
 	}
 	runtime := func(h harness.Host) *asm.Unit { return harness.Standalone(m, h, config, trailer) }
 	built, err := board.build(&host{Board: board, success: e.success}, runtime, parcels)

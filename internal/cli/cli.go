@@ -81,7 +81,10 @@ func commandLine(args []string) []string {
 
 // needsCommand is the action of a command that only holds others.
 func needsCommand(_ context.Context, cmd *cli.Command) error {
-	if cmd.Args().Present() {
+	if cmd.Args().First() == "version" && cmd == cmd.Root() {
+		cli.ShowVersion(cmd)
+		return nil
+	} else if cmd.Args().Present() {
 		return fmt.Errorf("unknown command %q; try `%s -help`", cmd.Args().First(), cmd.FullName())
 	}
 	return errors.Join(cli.ShowSubcommandHelp(cmd), errors.New("a command is needed"))

@@ -40,6 +40,17 @@ func flags(heading string, options ...option) []cli.Flag {
 	return list
 }
 
+// watched makes options tell a function of each use.
+func watched(tell func(name, value string), options ...option) []option {
+	for i, o := range options {
+		options[i].set = func(text string) error {
+			tell(strings.Fields(o.names)[0], text)
+			return o.set(text)
+		}
+	}
+	return options
+}
+
 func init() {
 	// The help shows flags as they are typed.
 	cli.FlagStringer = func(flag cli.Flag) string {

@@ -23,7 +23,7 @@ import (
 func (a *app) runCommand() *cli.Command {
 	options := newRunOptions()
 	return a.sharded(&cli.Command{
-		Name: "run", Usage: "run litmus tests on real cores, under QEMU or on a simulator, as litmus7 does",
+		Name: "run", Usage: "run litmus tests on real cores, an emulator, a simulator or a board, as litmus7 does",
 		ArgsUsage: "FILE|FOLDER|@INDEX...", Flags: options.flags(),
 		Action: func(ctx context.Context, cmd *cli.Command) error {
 			if !cmd.Args().Present() {

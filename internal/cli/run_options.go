@@ -1,13 +1,10 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -19,7 +16,6 @@ import (
 	"github.com/concord-verify/concord/internal/model"
 	"github.com/concord-verify/concord/internal/suite"
 	"github.com/concord-verify/concord/internal/target"
-	"github.com/concord-verify/concord/internal/textfile"
 	"github.com/concord-verify/concord/litmus"
 )
 
@@ -193,17 +189,6 @@ func (o *runOptions) keepTargetFlag(name, value string) {
 	}
 }
 
-// watched makes options tell a function of each use.
-func watched(tell func(name, value string), options ...option) []option {
-	for i, o := range options {
-		options[i].set = func(text string) error {
-			tell(strings.Fields(o.names)[0], text)
-			return o.set(text)
-		}
-	}
-	return options
-}
-
 func (o *runOptions) setSeed(text string) error {
 	var seed int
 	err := setCount(&seed, 0, math.MaxUint32)(text)
@@ -217,40 +202,4 @@ func (o *runOptions) setArch(text string) error {
 		return errors.New("unsupported: concord has X86, X86_64, AArch64 and RISCV")
 	}
 	return nil
-}
-
-// readMachine applies a litmus7 configuration file: lines of key = value.
-func (o *runOptions) readMachine(name string) error {
-	path, err := o.findMachine(name)
-	if err != nil {
-		return err
-	}
-	text, err := textfile.Read(path)
-	for line, entry := range textfile.Entries(text) {
-		key, value, hasValue := strings.Cut(entry, "=")
-		key = strings.ToLower(strings.TrimSpace(key))
-		i := slices.IndexFunc(o.all, func(o option) bool { return slices.Contains(strings.Fields(o.names), key) })
-		if !hasValue || i < 0 || key == "mach" {
-			return textfile.Errorf(path, line, "expected a known key, = and a value, found %+.48q", entry)
-		}
-		if err := o.all[i].set(strings.TrimSpace(value)); err != nil {
-			return textfile.Errorf(path, line, "%s: %w", key, err)
-		}
-	}
-	return err
-}
-
-// findMachine looks where litmus7 does, and then where herdtools7 installs its library.
-func (o *runOptions) findMachine(name string) (string, error) {
-	file := strings.TrimSuffix(name, ".cfg") + ".cfg"
-	folders := []string{"", os.Getenv("LITMUSDIR"), o.libdir}
-	for _, prefix := range []string{os.Getenv("OPAM_SWITCH_PREFIX"), "/usr/local", "/usr"} {
-		folders = append(folders, filepath.Join(cmp.Or(prefix, "/usr"), "share/herdtools7/litmus"))
-	}
-	for _, folder := range folders {
-		if _, err := os.Stat(filepath.Join(folder, file)); err == nil {
-			return filepath.Join(folder, file), nil
-		}
-	}
-	return "", fmt.Errorf("%s is not here, in $LITMUSDIR or in the library of herdtools7", file)
 }

@@ -24,10 +24,13 @@ type Export interface {
 // static Linux executable; .tar, .tgz and .tar.gz are a source bundle in an
 // archive; anything else is a source bundle in a folder.
 func NewExport(path string, options BundleOptions) (Export, error) {
-	isELF := strings.EqualFold(filepath.Ext(path), ".elf")
+	ending := strings.ToLower(filepath.Ext(path))
+	isELF := ending == ".elf"
 	var files fileSet
 	var err error
 	switch {
+	case ending == ".bin" || ending == ".hex":
+		return nil, errors.New("a " + ending + " file is a bare-metal image, which needs -target bare")
 	case isELF && options.OS == mac:
 		return nil, errors.New("macOS cannot run an ELF file; export a folder or a .tar")
 	case isELF:

@@ -2,6 +2,7 @@ package target
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -26,6 +27,9 @@ type simulator struct {
 }
 
 func openSimulator(_ context.Context, design string, options Options) (Target, error) {
+	if design == "" {
+		return nil, errors.New("the simulator needs a protocol, as in -target sim:mesi or sim:tsocc")
+	}
 	s := &simulator{name: "sim:" + strings.ToLower(design), config: options.Config}
 	if !options.Sized {
 		s.config.Size = simulatedSize
