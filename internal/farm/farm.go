@@ -4,10 +4,8 @@ package farm
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -55,18 +53,6 @@ const (
 	closedFile = "closed" // there once the farm is not to be resumed
 )
 
-// format is the version of a farm's folder.
-const format = 1
-
-// A plan is written once. How far a farm has come is only ever read from its
-// parts and from Slurm, so there is no moment at which a kill could spoil it.
-type plan struct {
-	Format  int       `json:"concord_farm"`
-	Concord string    `json:"version"`
-	Seed    int       `json:"seed"`
-	Begun   time.Time `json:"begun"`
-}
-
 // Open resumes the unfinished farm of a command, or else begins one.
 func Open(ctx context.Context, options Options) (*Farm, error) {
 	if err := checkSbatch(options.Sbatch); err != nil {
@@ -90,8 +76,7 @@ func Open(ctx context.Context, options Options) (*Farm, error) {
 	if err != nil {
 		return nil, err
 	}
-	digest := sha256.Sum256(fmt.Appendf(nil, "%q %d %q", f.Command, f.Shards, home))
-	stem := fmt.Sprintf("%s-%x-", f.Command[0], digest[:6])
+	stem := stemOf(f.Command, f.Shards, home)
 	for _, folder := range folders {
 		f.Folder = filepath.Join(f.Parent, folder.Name())
 		if !strings.HasPrefix(folder.Name(), stem) || !f.has(planFile) || f.has(closedFile) {
@@ -143,7 +128,7 @@ func (f *Farm) begin() error {
 	if err := f.takeLock(); err != nil {
 		return err
 	}
-	f.plan = plan{Format: format, Concord: f.Version, Seed: rand.N(math.MaxInt32), Begun: time.Now().Truncate(time.Second)}
+	f.plan = newPlan(f.Version)
 	text, err := json.Marshal(f.plan)
 	if err != nil {
 		return err
@@ -156,15 +141,12 @@ func (f *Farm) resume() error {
 	const advice = "; -fresh starts again"
 	path := f.path(planFile)
 	text, err := os.ReadFile(path)
-	if err == nil {
-		err = json.Unmarshal(text, &f.plan)
+	if err != nil {
+		return textfile.PathError(path, err)
 	}
-	switch {
-	case f.Format > format:
-		return textfile.Errorf(path, 1, "this farm has format %d, and this concord reads format %d"+advice, f.Format, format)
-	case err != nil || f.Format != format:
-		return textfile.Errorf(path, 1, "not the plan of a farm"+advice)
-	case f.Concord != f.Version:
+	if f.plan, err = parsePlan(text); err != nil {
+		return textfile.Errorf(path, 1, "%w"+advice, err)
+	} else if f.Concord != f.Version {
 		return fmt.Errorf("concord %s began this command in %s, and this is concord %s"+advice, f.Concord, f.Folder, f.Version)
 	}
 	f.Say("resuming %s, which was begun at %s"+advice, f.Folder, f.Begun.Local().Format(time.DateTime))
