@@ -85,19 +85,20 @@ func (d debuggee) Register(number int) (value uint64) {
 }
 
 func (d debuggee) SetRegister(number int, value uint64) {
-	switch h := d.Board.Hart; {
+	h := d.Board.Hart
+	switch config := h.Config(); {
 	case number < gdbPC:
 		h.SetReg(uint8(number), value)
 	case number == gdbPC:
 		h.PC = value
 	case number < gdbCSR:
-		if !h.Config().ISA.Has(riscv.D) {
-			value |= 0xffffffff << 32 // a single is boxed
+		if !config.ISA.Has(riscv.D) {
+			value |= riscv.Box
 		}
 		h.SetReg(riscv.F0+uint8(number-gdbFloat), value)
 	case number < gdbPriv:
 		h.SetCSR(riscv.CSR(number-gdbCSR), value)
-	case value <= uint64(rv.Machine) && strings.Contains(h.Config().Modes, rv.Priv(value).String()):
+	case value <= uint64(rv.Machine) && config.Has(rv.Priv(value)):
 		h.SetPriv(rv.Priv(value))
 	}
 }

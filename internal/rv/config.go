@@ -1,6 +1,9 @@
 package rv
 
 import (
+	"math/bits"
+	"slices"
+
 	"github.com/concord-verify/concord/internal/isa/riscv"
 	"github.com/concord-verify/concord/internal/rv/ir"
 )
@@ -54,6 +57,17 @@ type CSRChoice struct {
 // DefaultChoices returns choices that most software runs with.
 func DefaultChoices() Choices {
 	return Choices{Modes: "MSU", Paging: 57, PMPEntries: 16, PMPGrain: 4}
+}
+
+// Valid reports whether a hart can have the choices.
+func (c *Choices) Valid() bool {
+	return slices.Contains([]string{"M", "MU", "MSU"}, c.Modes) && slices.Contains([]int{0, 32, 39, 48, 57}, c.Paging) &&
+		c.PMPEntries >= 0 && c.PMPEntries <= 64 && c.PMPGrain >= 4 && bits.OnesCount64(c.PMPGrain) == 1
+}
+
+// Has reports whether the hart has a mode.
+func (c *Choices) Has(p Priv) bool {
+	return p == Machine || p == User && len(c.Modes) >= len("MU") || p == Supervisor && len(c.Modes) == len("MSU")
 }
 
 // Reconfigure takes from a config what may change between steps: Halts, Fault,

@@ -155,11 +155,7 @@ func (h *Hart) leaveTrap(from Priv) {
 	h.commit.ChangedCSRs = true
 }
 
-// has reports whether the hart has a mode.
-func (h *Hart) has(p Priv) bool {
-	modes := len(h.config.Modes)
-	return p == Machine || p == User && modes >= len("MU") || p == Supervisor && modes == len("MSU")
-}
+func (h *Hart) has(p Priv) bool { return h.config.Has(p) }
 
 func (h *Hart) leastMode() Priv {
 	if h.has(User) {

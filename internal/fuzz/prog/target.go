@@ -143,11 +143,6 @@ func (t *Target) findHole() {
 	}
 }
 
-// Has reports whether the hart has a mode.
-func (t *Target) Has(p rv.Priv) bool {
-	return len(t.Modes) > [...]int{rv.User: len("M"), rv.Supervisor: len("MU"), rv.Machine: 0}[p]
-}
-
 // HasCSR reports whether programs can use a CSR.
 func (t *Target) HasCSR(c riscv.CSR) bool {
 	_, has := t.CSRs[c]

@@ -44,7 +44,7 @@ func New(spec Spec) (*Board, error) {
 	if err := m.setRAM(Range{m.RAM.Base, cmp.Or(spec.RAMSize, m.RAM.Size)}); err != nil {
 		return nil, err
 	}
-	image, err := ReadImage(spec.Image, m.RAM.Base)
+	image, err := m.readImage(spec.Image, m.RAM.Base)
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +110,7 @@ func (b *Board) boot(spec *Spec, image *Image) error {
 	var kernel Image
 	if spec.Kernel != "" {
 		// A kernel starts at the next superpage.
-		next, err := ReadImage(spec.Kernel, arith.AlignUp(image.end(), 128<<20/uint64(b.XLEN())))
+		next, err := b.Map.readImage(spec.Kernel, arith.AlignUp(image.end(), 128<<20/uint64(b.XLEN())))
 		if err != nil {
 			return err
 		}
@@ -150,14 +150,11 @@ func (b *Board) XLEN() int { return b.Hart.Config().ISA.XLEN }
 // addSymbols takes the symbols of ELF files.
 func (b *Board) addSymbols(paths []string) error {
 	for _, path := range paths {
-		image, err := ReadImage(path, 0)
+		symbols, err := readInput(path, maxImage, readSymbols)
 		if err != nil {
 			return err
 		}
-		if len(image.Symbols) == 0 {
-			return textfile.Errorf(path, 0, "expected an ELF file with symbols")
-		}
-		b.Symbols = b.Symbols.with(image.Symbols)
+		b.Symbols = b.Symbols.with(symbols)
 	}
 	return nil
 }
@@ -177,7 +174,7 @@ func (b *Board) loadImage(image *Image) error {
 }
 
 func (b *Board) loadFile(path string, address uint64) (Range, error) {
-	data, err := readFile(path)
+	data, err := b.Map.readFile(path)
 	if err != nil {
 		return Range{}, err
 	}
@@ -215,7 +212,7 @@ func (b *Board) loadTree(spec *Spec, kernel uint64) (err error) {
 	}
 	blob := b.describe(spec.Append, initrd)
 	if spec.Tree != "" {
-		if blob, err = readFile(spec.Tree); err != nil {
+		if blob, err = b.Map.readFile(spec.Tree); err != nil {
 			return err
 		}
 		if len(blob) < 4 || binary.BigEndian.Uint32(blob) != treeMagic {

@@ -6,14 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
-	"github.com/concord-verify/concord/internal/textfile"
+	"github.com/concord-verify/concord/internal/rv"
 )
-
-// maxImage is the size of the largest file that is loaded.
-const maxImage = 4 << 30
 
 // An Image is a program: an ELF file, or raw bytes.
 type Image struct {
@@ -45,46 +41,36 @@ var foreign = []struct {
 	{0x202, "HdrS", "a Linux kernel for x86, not RISC-V"},
 }
 
-// ReadImage reads an ELF file, or a raw image that belongs at an address.
-func ReadImage(path string, address uint64) (*Image, error) {
-	data, err := readFile(path)
+// readImage reads an ELF file, or a raw image that belongs at an address.
+func (m *Map) readImage(path string, address uint64) (*Image, error) {
+	image, err := readInput(path, m.capacity(), func(in input) (*Image, error) { return parseImage(in, address) })
+	if err == nil {
+		image.Path = path
+	}
+	return image, err
+}
+
+// readFile reads a file that is loaded as it is.
+func (m *Map) readFile(path string) ([]byte, error) {
+	return readInput(path, m.capacity(), input.whole)
+}
+
+func parseImage(in input, address uint64) (*Image, error) {
+	head, err := in.take(0, uint64(min(in.Size(), rv.PageSize)))
 	if err != nil {
 		return nil, err
 	}
-	image, err := parseImage(data, address)
-	if err != nil {
-		return nil, &textfile.Error{File: path, Err: err}
-	}
-	image.Path = path
-	return image, nil
-}
-
-func readFile(path string) ([]byte, error) {
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-		return nil, textfile.PathError(path, err)
-	case info.Size() > maxImage || info.Mode()&os.ModeDevice != 0:
-		return nil, textfile.Errorf(path, 0, "expected a file of at most %d GiB", maxImage>>30)
-	}
-	data, err := os.ReadFile(path)
-	switch {
-	case err != nil:
-		return nil, textfile.PathError(path, err)
-	case len(data) == 0:
-		return nil, textfile.Errorf(path, 0, "the file is empty")
-	}
-	return data, nil
-}
-
-func parseImage(data []byte, address uint64) (*Image, error) {
-	if bytes.HasPrefix(data, []byte(elf.ELFMAG)) {
-		return parseELF(data)
+	if bytes.HasPrefix(head, []byte(elf.ELFMAG)) {
+		return parseELF(in)
 	}
 	for _, f := range foreign {
-		if len(data) > f.offset && bytes.HasPrefix(data[f.offset:], []byte(f.mark)) {
+		if len(head) > f.offset && bytes.HasPrefix(head[f.offset:], []byte(f.mark)) {
 			return nil, errors.New("the file is " + f.what)
 		}
+	}
+	data, err := in.whole()
+	if err != nil {
+		return nil, err
 	}
 	if !bytes.ContainsFunc(data, func(r rune) bool { return r == 0xfffd || r < ' ' && r != '\t' && r != '\n' && r != '\r' }) {
 		return nil, errors.New("the file is text; expected an ELF file or a raw binary")
@@ -92,11 +78,13 @@ func parseImage(data []byte, address uint64) (*Image, error) {
 	return &Image{Entry: address, Segments: []Segment{{Range{address, uint64(len(data))}, data}}}, nil
 }
 
-func parseELF(data []byte) (*Image, error) {
-	f, err := elf.NewFile(bytes.NewReader(data))
+var errCutShort = errors.New("the ELF file is cut short")
+
+func openELF(in input) (*elf.File, error) {
+	f, err := elf.NewFile(in)
 	switch {
 	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
-		return nil, errors.New("the ELF file is cut short")
+		return nil, errCutShort
 	case err != nil:
 		return nil, fmt.Errorf("bad ELF file: %w", err)
 	case f.Machine != elf.EM_RISCV:
@@ -104,21 +92,34 @@ func parseELF(data []byte) (*Image, error) {
 	case f.Data != elf.ELFDATA2LSB:
 		return nil, errors.New("unsupported: the image is big-endian")
 	}
-	image := &Image{XLEN: 32 * int(f.Class), Entry: f.Entry, Symbols: symbolsOf(f)}
+	return f, nil
+}
+
+func parseELF(in input) (*Image, error) {
+	f, err := openELF(in)
+	if err != nil {
+		return nil, err
+	}
+	image, room := &Image{XLEN: 32 * int(f.Class), Entry: f.Entry, Symbols: symbolsOf(f)}, in.room
 	for _, p := range f.Progs {
 		switch {
 		case p.Type != elf.PT_LOAD || p.Memsz == 0:
 			continue
-		case p.Filesz > p.Memsz || p.Filesz > 0 && !(Range{0, uint64(len(data))}).Contains(p.Off, p.Filesz):
-			return nil, errors.New("the ELF file is cut short")
+		case p.Filesz > p.Memsz || p.Filesz > 0 && !(Range{0, uint64(in.Size())}).Contains(p.Off, p.Filesz):
+			return nil, errCutShort
 		case (Range{p.Vaddr, p.Memsz}).Contains(f.Entry, 1):
 			image.Entry = f.Entry - p.Vaddr + p.Paddr
 		}
-		s := Segment{Range: Range{p.Paddr, p.Memsz}}
-		if p.Filesz > 0 {
-			s.Data = data[p.Off:][:p.Filesz]
+		skipped := headersIn(f, p)
+		size := p.Filesz - skipped
+		if size > room {
+			return nil, in.tooLarge()
 		}
-		image.Segments = append(image.Segments, s.withoutHeaders(f, p))
+		data, err := in.take(p.Off+skipped, size)
+		if err != nil {
+			return nil, err
+		}
+		image.Segments, room = append(image.Segments, Segment{Range{p.Paddr + skipped, p.Memsz - skipped}, data}), room-size
 	}
 	if len(image.Segments) == 0 {
 		return nil, errors.New("the ELF file has nothing to load; is it linked?")
@@ -126,10 +127,10 @@ func parseELF(data []byte) (*Image, error) {
 	return image, nil
 }
 
-// withoutHeaders drops the file's own headers, which a link with -Ttext puts just below the RAM.
-func (s Segment) withoutHeaders(f *elf.File, p *elf.Prog) Segment {
+// headersIn returns the bytes of a segment that are the file's own headers, which a link with -Ttext puts just below the RAM.
+func headersIn(f *elf.File, p *elf.Prog) uint64 {
 	if p.Off != 0 || len(f.Sections) == 0 {
-		return s
+		return 0
 	}
 	first := p.Filesz
 	for _, section := range f.Sections {
@@ -137,7 +138,7 @@ func (s Segment) withoutHeaders(f *elf.File, p *elf.Prog) Segment {
 			first = min(first, section.Offset)
 		}
 	}
-	return Segment{Range{s.Base + first, s.Size - first}, s.Data[first:]}
+	return first
 }
 
 // end returns the address after the image's last byte.

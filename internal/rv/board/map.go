@@ -143,3 +143,14 @@ func (m *Map) first(wanted func(Placement) bool) (Placement, bool) {
 	}
 	return Placement{}, false
 }
+
+// capacity returns the bytes of all its memories.
+func (m *Map) capacity() uint64 {
+	size := m.RAM.Size
+	for _, p := range m.Devices {
+		if p.isMemory() {
+			size += p.Size
+		}
+	}
+	return size
+}

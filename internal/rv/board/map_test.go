@@ -90,6 +90,7 @@ func TestBadImagesAreNamed(t *testing.T) {
 		string(program[:100]):                  "cut short",
 		string(make([]byte, 0x38)) + "ARM\x64": "for AArch64",
 		string(make([]byte, 1<<20+1)):          "outside the memory of the board virt",
+		string(make([]byte, 2<<20)):            "more than the board's memory",
 	} {
 		if _, err := New(Spec{Image: writeFile(t, []byte(data)), RAMSize: 1 << 20}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)

@@ -2,6 +2,7 @@ package board
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -23,6 +24,7 @@ import (
 const (
 	snapshotMagic   = "concord snapshot "
 	snapshotVersion = 1
+	maxHeader       = 128 << 20 // about a million symbols
 )
 
 type header struct {
@@ -81,21 +83,10 @@ func (b *Board) writeSnapshot(file io.Writer) error {
 			writePage(address, memory.Bytes(address, rv.PageSize))
 		}
 	}
-	page := make([]byte, rv.PageSize)
-	for offset := uint64(0); offset < b.diskSize(); offset += rv.PageSize {
-		if clear(page); !b.disk.Disk.Read(offset, page[:min(rv.PageSize, b.diskSize()-offset)]) {
-			err = errors.New("cannot read the disk")
-			break
-		}
-		writePage(offset+onDisk, page)
+	if b.disk != nil {
+		err = b.disk.Disk.EachPage(func(offset uint64, page []byte) { writePage(offset+onDisk, page) })
 	}
-	if flushed := w.Flush(); err == nil {
-		err = flushed
-	}
-	if closed := compressed.Close(); err == nil {
-		err = closed
-	}
-	return err
+	return cmp.Or(err, w.Flush(), compressed.Close())
 }
 
 func (b *Board) diskSize() uint64 {
@@ -152,7 +143,7 @@ func Load(path string, spec Spec) (*Board, error) {
 
 func readSnapshot(stream io.Reader, config rv.Config) (*Board, error) {
 	r := bufio.NewReader(stream)
-	line, err := r.ReadBytes('\n')
+	line, err := readHeader(r)
 	if err != nil {
 		return nil, err
 	}
@@ -181,6 +172,17 @@ func readSnapshot(stream io.Reader, config rv.Config) (*Board, error) {
 	}
 }
 
+// readHeader returns the first line.
+func readHeader(r *bufio.Reader) (line []byte, err error) {
+	for len(line) <= maxHeader {
+		part, err := r.ReadSlice('\n')
+		if line = append(line, part...); err != bufio.ErrBufferFull {
+			return line, err
+		}
+	}
+	return nil, fmt.Errorf("its header is larger than the limit of %d MiB", maxHeader>>20)
+}
+
 // assemble returns the board, with empty memory.
 func (h *header) assemble() (*Board, error) {
 	m, err := ParseMap(h.MapName, h.MapText)
@@ -190,7 +192,7 @@ func (h *header) assemble() (*Board, error) {
 	if err := m.setRAM(Range{m.RAM.Base, h.RAMSize}); err != nil {
 		return nil, err
 	}
-	if c := &h.Config; c.ISA.XLEN == 0 || c.PMPEntries < 0 || c.PMPEntries > 64 {
+	if c := &h.Config; c.ISA.XLEN == 0 || !c.Choices.Valid() || c.Traced {
 		return nil, errors.New("there is no such hart")
 	}
 	var disk *device.Storage
@@ -211,7 +213,7 @@ func (h *header) restore(b *Board) error {
 	for number, value := range h.CSRs {
 		s.CSRs[number] = value
 	}
-	if h.Priv > rv.Machine || !b.restoreDevices(h.Devices) {
+	if !h.Config.Has(h.Priv) || !b.restoreDevices(h.Devices) {
 		return errors.New("the state does not fit the board")
 	}
 	b.Hart.Restore(&s)

@@ -3,6 +3,7 @@ package board
 import (
 	"cmp"
 	"debug/elf"
+	"errors"
 	"fmt"
 	"slices"
 	"sort"
@@ -17,6 +18,19 @@ type Symbol struct {
 
 // Symbols is a table in order of address.
 type Symbols []Symbol
+
+// readSymbols returns those of a file that is given only for them.
+func readSymbols(in input) ([]Symbol, error) {
+	f, err := openELF(in)
+	if err != nil {
+		return nil, fmt.Errorf("expected an ELF file with symbols: %w", err)
+	}
+	symbols := symbolsOf(f)
+	if len(symbols) == 0 {
+		return nil, errors.New("expected an ELF file with symbols")
+	}
+	return symbols, nil
+}
 
 // symbolsOf returns the symbols of a file. A label runs to the end of its section.
 func symbolsOf(f *elf.File) []Symbol {

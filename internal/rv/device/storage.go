@@ -1,8 +1,10 @@
 package device
 
 import (
+	"errors"
 	"io"
 	"maps"
+	"slices"
 )
 
 // PageSize is the unit in which a Storage holds changes.
@@ -57,6 +59,28 @@ func (s *Storage) Read(offset uint64, data []byte) bool {
 		offset, data = offset+uint64(len(piece)), data[len(piece):]
 	}
 	return true
+}
+
+// EachPage visits the pages that may hold more than zeros, in order. The last is filled up with zeros.
+func (s *Storage) EachPage(visit func(offset uint64, page []byte)) error {
+	numbers := slices.Collect(maps.Keys(s.pages))
+	for offset := int64(0); s.image != nil && uint64(offset) < s.size; {
+		start, end := nextData(s.image, offset, int64(s.size))
+		for n := start / PageSize; n*PageSize < end; n++ {
+			numbers = append(numbers, uint64(n))
+		}
+		offset = end
+	}
+	slices.Sort(numbers)
+	page := make([]byte, PageSize)
+	for _, n := range slices.Compact(numbers) {
+		offset := n * PageSize
+		if clear(page); !s.Read(offset, page[:min(PageSize, s.size-offset)]) {
+			return errors.New("cannot read the disk")
+		}
+		visit(offset, page)
+	}
+	return nil
 }
 
 // Write is the reverse of Read.
