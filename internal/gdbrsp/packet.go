@@ -21,6 +21,8 @@ const MaxPacket = 1 << 20
 // ErrChecksum is the error for a packet that was damaged.
 var ErrChecksum = errors.New("a GDB packet has a wrong checksum")
 
+var errTooLong = errors.New("a GDB packet is too long")
+
 // AppendPacket appends the packet with a payload, which may be binary.
 func AppendPacket(to []byte, payload string) []byte {
 	to = append(to, '$')
@@ -66,7 +68,7 @@ func readPayload(r *bufio.Reader) (string, error) {
 			return "", err
 		}
 		if raw = append(raw, part...); len(raw) > MaxPacket {
-			return "", errors.New("a GDB packet is too long")
+			return "", errTooLong
 		}
 	}
 	digits, err := r.Peek(2)
@@ -92,6 +94,9 @@ func readPayload(r *bufio.Reader) (string, error) {
 			}
 		default:
 			payload = append(payload, raw[i])
+		}
+		if len(payload) > MaxPacket {
+			return "", errTooLong
 		}
 	}
 	return string(payload), nil

@@ -36,7 +36,10 @@ func (s *spinner) Write(address uint64, data []byte) error {
 	return nil
 }
 
-func (*spinner) Resume(ctx context.Context, _ bool) Halt {
+func (*spinner) Resume(ctx context.Context, step bool) Halt {
+	if step {
+		return Halt{Signal: Trapped}
+	}
 	<-ctx.Done()
 	return Halt{Signal: Interrupted}
 }
