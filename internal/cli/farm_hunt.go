@@ -32,6 +32,9 @@ func (a *app) mergeHunt(whole *shard.Whole) error {
 	}
 	watcher := &huntWatcher{app: a, json: whole.JSON}
 	for _, f := range sum.Findings {
+		if f.Folder == "" {
+			continue
+		}
 		if folder, err := finding.Open(f.Folder); err != nil {
 			a.fail(err)
 		} else {

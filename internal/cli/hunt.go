@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -99,13 +98,8 @@ func (s *huntSettings) complete(a *app) error {
 	if s.Cycles = uint64(s.cycles); s.Cycles > 0 {
 		s.Cycles = max(1, a.shard.Share(s.Cycles))
 	}
-	switch {
-	case a.shard.Count() > 1:
+	if a.shard.Count() > 1 {
 		s.Dir = filepath.Join(cmp.Or(s.Dir, "hunt"), fmt.Sprint("shard-", a.shard.Number()))
-	case s.Dir == "":
-		for n := 1; s.Dir == "" || exists(s.Dir); n++ {
-			s.Dir = fmt.Sprint("hunt-", n)
-		}
 	}
 	var resumed bool
 	if s.seed != noSeed {
@@ -114,11 +108,6 @@ func (s *huntSettings) complete(a *app) error {
 		s.Seed = uint64(rand.Uint32())
 	}
 	return nil
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }
 
 func (a *app) hunt(ctx context.Context, s *huntSettings) error {
@@ -146,7 +135,7 @@ func (a *app) hunt(ctx context.Context, s *huntSettings) error {
 
 	watcher.begin(campaign)
 	summary, err := campaign.Run(ctx)
-	watcher.end(campaign, err)
+	watcher.end(summary, err)
 	if a.part == nil {
 		a.printHunt(summary, s.json)
 	}

@@ -30,17 +30,15 @@ func (w *huntWatcher) begin(c *hunt.Campaign) {
 	w.status = w.showBar(0)
 }
 
-func (w *huntWatcher) Progressed(spent hunt.Spent, counters, causes int) {
-	w.status.working(fmt.Sprintf("%s; %s; %s", describeSpent(spent), describeCoverage(spent.Covered, counters), wording.Counted(causes, "finding")))
+func (w *huntWatcher) Progressed(s hunt.Summary) {
+	w.status.working(fmt.Sprintf("%s; %s; %s", describeSpent(s.Total()), describeCoverage(s), wording.Counted(len(s.Findings), "finding")))
 }
 
 func (w *huntWatcher) Shrinking(f *finding.Folder) {
-	w.raise(Violation)
 	w.say("concord: found %s; shrinking its %d instructions", f.Found.Cause, f.Found.Instructions)
 }
 
 func (w *huntWatcher) Found(f *finding.Folder) {
-	w.raise(Violation)
 	if w.json {
 		w.printJSON(hunt.Sighting{Kind: "hunt-finding", Folder: f.Path, Account: f.Best()})
 	} else {
@@ -49,16 +47,17 @@ func (w *huntWatcher) Found(f *finding.Folder) {
 	_ = w.stdout.Flush() // Main reports a failure
 }
 
-func (w *huntWatcher) end(c *hunt.Campaign, err error) {
-	w.status.end()
-	if unsaved, ok := errors.AsType[*hunt.UnsavedError](err); ok {
+func (w *huntWatcher) end(s hunt.Summary, err error) {
+	if w.status.end(); len(s.Findings) > 0 {
 		w.raise(Violation)
+	}
+	if unsaved, ok := errors.AsType[*hunt.UnsavedError](err); ok {
 		w.say("%s\n%s", unsaved.Finding.Text(), unsaved.Finding.Script.Program.Test)
 	}
-	if err == nil && c.Spent().Covered == 0 {
+	if err == nil && s.Covered == 0 {
 		w.say("concord: no read was seen to race, so this hunt says little; do the threads run at the same time?")
 	}
-	if err == nil && c.Spent().Tests == w.resumed.Tests {
+	if err == nil && s.Tests == w.resumed.Tests {
 		w.say("concord: that hunt had ended, so nothing new was run; give a larger budget, -keep-going or another -o")
 	}
 }
@@ -69,18 +68,20 @@ func (a *app) printHunt(s hunt.Summary, asJSON bool) {
 		a.printJSON(s)
 		return
 	}
-	total := s.Spent
-	total.Cycles = s.TotalCycles
 	why := map[hunt.Stop]string{
 		hunt.Found: "at the first finding", hunt.OutOfBudget: "at its budget", hunt.Levelled: "as coverage had stopped growing",
 		hunt.Interrupted: "at an interrupt", hunt.Broken: "at an error",
 	}[s.Stopped]
-	if len(s.Findings) > 0 || s.Stopped != hunt.Broken { // which may be a finding that could not be saved
+	if len(s.Findings) > 0 || s.Stopped != hunt.Broken {
 		why += ", with " + wording.Counted(len(s.Findings), "finding")
 	}
-	fmt.Fprintf(a.stdout, "Checked %s against %s; %s.\nStopped %s.\n", describeSpent(total), s.Model, describeCoverage(s.Covered, len(s.Coverage)), why)
+	fmt.Fprintf(a.stdout, "Checked %s against %s; %s.\nStopped %s.\n", describeSpent(s.Total()), s.Model, describeCoverage(s), why)
 	for _, f := range s.Findings {
-		fmt.Fprintf(a.stdout, "%s: %s; %s, seen in %s\n  %s\n", f.Folder, f.Cause, wording.Counted(f.Instructions, "instruction"), wording.Counted(f.Count, "test"), f.Replay)
+		if seen := wording.Counted(f.Count, "test"); f.Folder == "" {
+			fmt.Fprintf(a.stdout, "In no folder: %s; seen in %s\n", f.Cause, seen)
+		} else {
+			fmt.Fprintf(a.stdout, "%s: %s; %s, seen in %s\n  %s\n", f.Folder, f.Cause, wording.Counted(f.Instructions, "instruction"), seen, f.Replay)
+		}
 	}
 }
 
@@ -92,9 +93,9 @@ func describeSpent(s hunt.Spent) string {
 	return fmt.Sprintf("%s, %.1f s", text, s.Seconds)
 }
 
-func describeCoverage(covered, counters int) string {
-	if counters == 0 {
-		return fmt.Sprintf("%d kinds of race", covered)
+func describeCoverage(s hunt.Summary) string {
+	if len(s.Coverage) == 0 {
+		return fmt.Sprintf("%d kinds of race", s.Covered)
 	}
-	return fmt.Sprintf("%d of %d counters covered", covered, counters)
+	return hunt.Reach(s.Target, s.Covered, len(s.Coverage)) + " counters covered"
 }

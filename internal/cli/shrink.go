@@ -7,19 +7,16 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v3"
 
 	"github.com/concord-verify/concord/internal/finding"
-	"github.com/concord-verify/concord/internal/harness"
 	"github.com/concord-verify/concord/internal/script"
 	"github.com/concord-verify/concord/internal/shrink"
 	"github.com/concord-verify/concord/internal/target"
 	"github.com/concord-verify/concord/internal/textfile"
 	"github.com/concord-verify/concord/litmus"
-	"github.com/concord-verify/concord/trace"
 )
 
 // A shrinking is one invocation of the shrink command.
@@ -33,7 +30,7 @@ type shrinking struct {
 func (a *app) shrinkCommand() *cli.Command {
 	s := &shrinking{app: a}
 	return &cli.Command{
-		Name: "shrink", Usage: "make a failing test small, and explain it", ArgsUsage: "FILE|FINDING...",
+		Name: "shrink", Usage: "make a failing test small, and explain it", ArgsUsage: "FILE|FINDING|HUNT...",
 		Flags: append(setupFlags(&s.given, new(target.Options)), flags("Output",
 			option{"o", "DIR", "save the finding as DIR, or in it if it exists (default: here; a finding is shrunk in place)", setText(&s.output)},
 			option{"json", "", "print JSON Lines", setBool(&s.json)},
@@ -42,66 +39,18 @@ func (a *app) shrinkCommand() *cli.Command {
 			if !cmd.Args().Present() {
 				return errors.New("shrink needs a litmus file or the folder of a finding; try `concord shrink -help`")
 			}
-			for _, path := range cmd.Args().Slice() {
-				if err := s.shrink(ctx, path); ctx.Err() != nil {
-					return ctx.Err()
-				} else if err != nil {
-					s.fail(err)
+			for _, arg := range cmd.Args().Slice() {
+				for _, path := range finding.Within(arg) {
+					if err := s.shrink(ctx, path); ctx.Err() != nil {
+						return ctx.Err()
+					} else if err != nil {
+						s.fail(err)
+					}
 				}
 			}
 			return nil
 		},
 	}
-}
-
-// setupFlags returns the flags of a target and -model, which also note their use in a setup.
-func setupFlags(setup *finding.Setup, o *target.Options) (list []cli.Flag) {
-	for _, group := range targetOptions(&setup.Target, o) {
-		for i, option := range group.options {
-			name := "-" + strings.Fields(option.names)[0]
-			group.options[i].set = func(text string) error {
-				if path, err := filepath.Abs(text); option.arg == "FILE" && err == nil {
-					text = path
-				}
-				if option.arg == "" {
-					setup.Flags = append(setup.Flags, strings.TrimSuffix(name+"="+text, "=true"))
-				} else if name != "-target" {
-					setup.Flags = append(setup.Flags, name, text)
-				}
-				return option.set(text)
-			}
-		}
-		list = append(list, flags(group.heading, group.options...)...)
-	}
-	return append(list, flags("Judging", option{"model", "NAME", "sc, tso, pso, rvwmo or armv8 (default: that of the architecture)", func(text string) error {
-		model, err := trace.ParseModel(text)
-		setup.Model = strings.ToLower(model.String())
-		return err
-	}})...)
-}
-
-// openSetup returns the target that the words of a setup name.
-func openSetup(ctx context.Context, setup finding.Setup) (target.Target, error) {
-	var known []option
-	options := target.Options{Config: harness.DefaultConfig()}
-	for _, group := range targetOptions(new(string), &options) {
-		known = append(known, group.options...)
-	}
-	for words := setup.Flags; len(words) > 0; words = words[1:] {
-		name, value, _ := strings.Cut(strings.TrimPrefix(words[0], "-"), "=")
-		i := slices.IndexFunc(known, func(o option) bool { return slices.Contains(strings.Fields(o.names), name) })
-		if i < 0 || known[i].arg != "" && len(words) == 1 {
-			return nil, fmt.Errorf("%q is not a flag of a target with its value", words[0])
-		} else if known[i].arg == "" {
-			value = cmp.Or(value, "true")
-		} else {
-			value, words = words[1], words[1:]
-		}
-		if err := known[i].set(value); err != nil {
-			return nil, fmt.Errorf("-%s: %w", name, err)
-		}
-	}
-	return target.Open(ctx, setup.Target, options)
 }
 
 func (s *shrinking) shrink(ctx context.Context, path string) error {
@@ -152,8 +101,11 @@ func (s *shrinking) shrink(ctx context.Context, path string) error {
 		}
 	}
 	if err == nil {
-		err = shrink.Folder(ctx, device, folder)
-		s.printShrunk(path, folder, found != nil)
+		// If the work is cut short, only a new finding or a smaller test shows that the device still fails.
+		before := folder.Best()
+		if err = shrink.Folder(ctx, device, folder); err == nil || found != nil || folder.Best() != before {
+			s.printShrunk(path, folder, found != nil)
+		}
 	}
 	if _, located := errors.AsType[*litmus.Error](err); err != nil && !located {
 		return textfile.Errorf(path, 0, "%w", err)

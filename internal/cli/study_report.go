@@ -5,7 +5,6 @@ import (
 	"text/tabwriter"
 
 	"github.com/concord-verify/concord/internal/hunt/study"
-	"github.com/concord-verify/concord/internal/wording"
 )
 
 // printStudy prints the tables of some trials.
@@ -21,15 +20,9 @@ func (a *app) printStudy(trials []study.Trial, asJSON bool) {
 		fmt.Fprintln(w, "Bug\tGenerator\tFound\tMedian cycles\t95% interval\tLongest\tGain on mcversi")
 	}
 	for _, row := range table.Bugs {
-		cycles := func(n uint64) string {
-			if n == 0 {
-				return ">" + wording.Rounded(row.Budget)
-			}
-			return wording.Rounded(n)
-		}
 		name, gain := row.Bug, row.Gain.String()
 		for _, e := range row.Efforts {
-			fmt.Fprintf(w, "%s\t%s\t%d of %d\t%s\t%s to %s\t%.2f s\t%s\n", name, e.Generator, e.Found, e.Trials, cycles(e.Median), cycles(e.Low), cycles(e.High), e.Seconds, gain)
+			fmt.Fprintf(w, "%s\t%s\t%d of %d\t%s\t%s to %s\t%.2f s\t%s\n", name, e.Generator, e.Found, e.Trials, row.Cycles(e.Median), row.Cycles(e.Low), row.Cycles(e.High), e.Seconds, gain)
 			name, gain = "", ""
 		}
 	}

@@ -44,6 +44,23 @@ func Open(path string) (*Folder, error) {
 	return f, nil
 }
 
+// Within returns the folders of findings that a path holds, as a hunt or its
+// shards leave them. If it is one itself or holds none, it returns the path.
+func Within(path string) (folders []string) {
+	if !outfile.Exists(filepath.Join(path, RecordFile)) {
+		for _, pattern := range []string{"[^.]*/", "shard-*/[^.]*/"} {
+			records, _ := fs.Glob(os.DirFS(path), pattern+RecordFile) // the pattern is sound
+			for _, record := range records {
+				folders = append(folders, filepath.Join(path, filepath.Dir(record)))
+			}
+		}
+	}
+	if folders == nil {
+		return []string{path}
+	}
+	return folders
+}
+
 // The names of the files that do not belong to one test.
 const (
 	textFile   = "finding.txt"

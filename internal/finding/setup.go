@@ -21,7 +21,7 @@ func (s Setup) command(a *Account) string {
 	if arch, _ := litmus.ParseArch(a.Arch); !strings.EqualFold(s.Model, script.ModelFor(arch).String()) {
 		words = append(words, "-model", s.Model)
 	}
-	return quoted(words)
+	return shell.Join(words...)
 }
 
 // portable returns the setup with absolute paths, so that it works from any folder.
@@ -39,7 +39,7 @@ func absoluteIn(text string) string {
 	if whole := absolutes([]string{text})[0]; whole != text || err != nil || slices.Equal(words, absolutes(words)) {
 		return whole
 	}
-	return quoted(absolutes(words))
+	return shell.Join(absolutes(words)...)
 }
 
 // absolutes gives its whole path to each word that has a slash and names a file.
@@ -54,23 +54,19 @@ func absolutes(words []string) []string {
 	return words
 }
 
-func quoted(words []string) string {
-	for i, word := range words {
-		words[i] = shell.Quote(word)
-	}
-	return strings.Join(words, " ")
-}
-
 // With returns the setup after what another gives. A target of another kind takes none of its flags.
 func (s Setup) With(other Setup) Setup {
 	kind := func(target string) string { return strings.Split(target, ":")[0] }
 	if other.Target != "" && kind(other.Target) != kind(s.Target) {
 		s.Flags = nil
+	} else if slices.Equal(s.Flags, absolutes(other.Flags)) { // they are only said again
+		other.Flags = nil
 	}
 	return Setup{cmp.Or(other.Target, s.Target), slices.Concat(s.Flags, other.Flags), cmp.Or(other.Model, s.Model)}
 }
 
-// Equal reports whether two setups have the same words.
+// Equal reports whether two setups have the same words, once their paths are absolute.
 func (s Setup) Equal(other Setup) bool {
+	s, other = s.portable(), other.portable()
 	return slices.Equal(s.Words(), other.Words()) && s.Model == other.Model
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -19,6 +20,7 @@ import (
 // Options says what a campaign is, and when it ends.
 type Options struct {
 	Settings
+	// Dir is the campaign's folder. With none, it gets a new hunt-N.
 	Dir string
 	// Time and Cycles limit the whole campaign, with what it spent before it
 	// was resumed. With neither, it ends when coverage has stopped growing.
@@ -31,8 +33,8 @@ type Options struct {
 
 // A Watcher is told how a campaign goes.
 type Watcher interface {
-	// Progressed gets the number of counters that the device has, and of the findings' causes.
-	Progressed(spent Spent, counters, causes int)
+	// Progressed gets the summary so far.
+	Progressed(Summary)
 	// Shrinking gets a new finding, which is safe on disk.
 	Shrinking(*finding.Folder)
 	// Found gets it once it is shrunk, unless an earlier one has its cause.
@@ -46,7 +48,7 @@ type Campaign struct {
 	checker *script.Checker
 	unlock  func()
 	sighted []sight
-	folders []*finding.Folder // of those sights that have been settled
+	settled int // how many of those have been shrunk and told of
 	// shrinking is how much of the budget that has taken, since the campaign was opened.
 	shrinking time.Duration
 }
@@ -66,7 +68,7 @@ func Open(device script.Device, options Options) (_ *Campaign, err error) {
 	if c.Cycles > 0 && !device.Traits().Slow {
 		return nil, fmt.Errorf("%s counts no cycles; use -time", c.Target)
 	}
-	if err := os.MkdirAll(c.Dir, 0o777); err != nil {
+	if err := c.makeFolder(); err != nil {
 		return nil, textfile.PathError(c.Dir, err)
 	}
 	var isOurs bool
@@ -84,6 +86,18 @@ func Open(device script.Device, options Options) (_ *Campaign, err error) {
 		return nil, err
 	}
 	return c, nil
+}
+
+func (c *Campaign) makeFolder() (err error) {
+	if c.Dir != "" {
+		return os.MkdirAll(c.Dir, 0o777)
+	}
+	// Only one of the hunts that start together can make each folder.
+	for n := 1; n == 1 || errors.Is(err, fs.ErrExist); n++ {
+		c.Dir = fmt.Sprint("hunt-", n)
+		err = os.Mkdir(c.Dir, 0o777)
+	}
+	return err
 }
 
 // Close lets another hunt have the folder.
@@ -145,7 +159,7 @@ func (c *Campaign) hunt(ctx context.Context) error {
 			}
 			saved = time.Now()
 		}
-		c.Progressed(c.search.Spent, len(c.search.names), c.causes())
+		c.Progressed(c.state().summary())
 		pace.adjust(time.Since(start), c.elapsed(), c.Time)
 	}
 }
@@ -173,19 +187,15 @@ func (c *Campaign) stop() Stop {
 }
 
 func (c *Campaign) summary(err error) Summary {
-	s := Summary{
-		Kind: "hunt", Settings: c.Settings, Spent: c.search.Spent, TotalCycles: c.search.Cycles, Stopped: c.stop(),
-		Coverage: c.search.Coverage(), Timeline: c.search.Timeline, Findings: []Finding{},
-	}
+	s := c.state().summary()
+	s.Stopped = c.stop()
 	if errors.Is(err, context.Canceled) {
 		s.Stopped = Interrupted
 	} else if err != nil {
 		s.Stopped, s.Error = Broken, err.Error()
 	}
-	for i, folder := range c.folders {
-		best := folder.Best()
-		s.note(Finding{best.Cause, folder.Path, best.Replay, best.Instructions, c.sighted[i].Count, c.sighted[i].After})
-		s.Cycles = c.sighted[0].After.Cycles
+	if unsaved, ok := errors.AsType[*UnsavedError](err); ok {
+		s.note(Finding{Cause: unsaved.Finding.Cause(), Count: 1, After: s.Spent})
 	}
 	return s
 }

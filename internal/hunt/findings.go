@@ -17,6 +17,24 @@ import (
 // folderPrefix starts the name of a finding's folder, which ends in the number of its test.
 const folderPrefix = "finding-"
 
+// A sight is a finding by its cause before shrinking.
+type sight struct {
+	Cause  string `json:"cause"`
+	Folder string `json:"folder"` // its name
+	Count  int    `json:"count"`
+	After  Spent  `json:"after"`
+
+	folder *finding.Folder // nil once a user has taken it away
+}
+
+func (s sight) finding() Finding {
+	if s.folder == nil {
+		return Finding{Cause: s.Cause, Count: s.Count, After: s.After}
+	}
+	best := s.folder.Best()
+	return Finding{best.Cause, s.folder.Path, best.Replay, best.Instructions, s.Count, s.After}
+}
+
 // An UnsavedError holds a finding that could not be written.
 type UnsavedError struct {
 	Finding *finding.Finding
@@ -41,27 +59,19 @@ func (c *Campaign) keep(ctx context.Context, a *Attempt) error {
 	for c.hasFolder(name) {
 		name += "+" // that of a test which a kill left uncounted
 	}
-	if _, err := finding.Open(filepath.Join(c.Dir, name)); err != nil { // or else it was saved before a kill
+	folder, err := finding.Open(filepath.Join(c.Dir, name))
+	if err != nil { // or else it was saved before a kill
 		_ = f.Listen(ctx, c.search.device) // it stands without its messages
-		if _, err := finding.Create(filepath.Join(c.Dir, name), c.Setup, f); err != nil {
+		if folder, err = finding.Create(filepath.Join(c.Dir, name), c.Setup, f); err != nil {
 			return &UnsavedError{f, err}
 		}
 	}
-	c.sighted = append(c.sighted, sight{f.Cause(), name, 1, c.search.Spent})
+	c.sighted = append(c.sighted, sight{f.Cause(), name, 1, c.search.Spent, folder})
 	return nil
 }
 
 func (c *Campaign) hasFolder(name string) bool {
 	return slices.ContainsFunc(c.sighted, func(s sight) bool { return s.Folder == name })
-}
-
-// causes counts the different ones among the findings that have been settled.
-func (c *Campaign) causes() int {
-	seen := map[string]bool{}
-	for _, folder := range c.folders {
-		seen[folder.Best().Cause] = true
-	}
-	return len(seen)
 }
 
 // adopt takes up the findings that were saved after the state last was.
@@ -76,20 +86,21 @@ func (c *Campaign) adopt() error {
 			continue
 		}
 		if folder, err := finding.Open(filepath.Join(c.Dir, name)); err == nil && folder.Equal(c.Setup) {
-			c.sighted = append(c.sighted, sight{folder.Found.Cause, name, 1, c.search.Spent})
+			c.sighted = append(c.sighted, sight{folder.Found.Cause, name, 1, c.search.Spent, folder})
 		}
 	}
 	return nil
 }
 
-// settle opens the folders of the latest findings, shrinks them and tells of them.
-func (c *Campaign) settle(ctx context.Context) error {
-	for _, s := range c.sighted[len(c.folders):] {
-		folder, err := finding.Open(filepath.Join(c.Dir, s.Folder))
-		if err != nil {
-			return err
+// settle shrinks the latest findings, and tells of them.
+func (c *Campaign) settle(ctx context.Context) (err error) {
+	for ; c.settled < len(c.sighted) && err == nil; c.settled++ {
+		folder := c.sighted[c.settled].folder
+		if folder == nil {
+			continue
 		}
-		if c.Shrink && !folder.Finished && ctx.Err() == nil && c.hasTimeToShrink() {
+		// A cause that an earlier finding was shrunk to has its small test already.
+		if c.Shrink && !folder.Finished && ctx.Err() == nil && c.hasTimeToShrink() && !c.hasTold(folder.Found.Cause) {
 			c.Shrinking(folder)
 			start := time.Now()
 			err = shrink.Folder(ctx, c.search.device, folder)
@@ -97,18 +108,19 @@ func (c *Campaign) settle(ctx context.Context) error {
 				c.search.Seconds, c.shrinking = c.search.Seconds+took.Seconds(), c.shrinking+took
 			}
 		}
-		if !slices.ContainsFunc(c.folders, func(f *finding.Folder) bool { return f.Best().Cause == folder.Best().Cause }) {
+		if !c.hasTold(folder.Best().Cause) {
 			c.Found(folder)
 		}
-		if c.folders = append(c.folders, folder); err != nil {
-			return err
-		}
 	}
-	return nil
+	return err
+}
+
+func (c *Campaign) hasTold(cause string) bool {
+	return slices.ContainsFunc(c.sighted[:c.settled], func(s sight) bool { return s.folder != nil && s.folder.Best().Cause == cause })
 }
 
 // hasTimeToShrink keeps half of a timed hunt for new tests, when a bug that is
 // easy to hit shows under ever more causes. The first finding always has time.
 func (c *Campaign) hasTimeToShrink() bool {
-	return c.Time == 0 || len(c.folders) == 0 || c.shrinking < c.Time/2
+	return c.Time == 0 || c.settled == 0 || c.shrinking < c.Time/2
 }

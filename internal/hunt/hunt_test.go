@@ -25,9 +25,9 @@ import (
 // A watcher calls a function, which may be nil, after each round.
 type watcher func(Spent)
 
-func (w watcher) Progressed(spent Spent, _, _ int) {
+func (w watcher) Progressed(s Summary) {
 	if w != nil {
-		w(spent)
+		w(s.Spent)
 	}
 }
 func (watcher) Shrinking(*finding.Folder) {}
@@ -167,6 +167,49 @@ func TestAFindingOutlastsALostState(t *testing.T) {
 		if err != nil || len(again.Findings) != 1 || again.Replay != first.Replay {
 			t.Errorf("%v: found %v, want %v", err, again.Findings, first.Findings)
 		}
+	}
+}
+
+// A folder holds the absolute paths of a setup, and a hunt has them as they were typed.
+func TestAFindingOfARelativeTargetIsAdopted(t *testing.T) {
+	o := options(t, "mesi", 1e6)
+	t.Chdir(o.Dir)
+	o.Target = "exec:./" + StateFile
+	for _, device := range []script.Device{simulator(t, "mesi+sq-no-fifo"), &flaky{simulator(t, "mesi"), 0}} {
+		if s, err := run(t.Context(), device, o); err != nil || len(s.Findings) != 1 {
+			t.Errorf("%v: found %v", err, s.Findings)
+		}
+		os.Remove(StateFile)
+	}
+}
+
+func TestAHuntWithNoSummaryIsSummedUp(t *testing.T) {
+	o := options(t, "mesi+mesi-putx-race", 1e6)
+	want := mustRun(t, o)
+	got, err := SoFar(o.Dir)
+	if got.Stopped = Found; err != nil || !gocmp.Equal(got, want) {
+		t.Error(err, gocmp.Diff(want, got))
+	}
+}
+
+func TestACauseIsShrunkOnce(t *testing.T) {
+	o := options(t, "mesi+sq-no-fifo", 1e6)
+	o.Shrink = true
+	first, err := finding.Open(mustRun(t, o).Findings[0].Folder)
+	if err != nil {
+		t.Fatal(err)
+	}
+	small, err := first.Load(t.Context(), first.Shrunk)
+	if err != nil {
+		t.Fatal(err)
+	}
+	second, err := finding.Create(filepath.Join(o.Dir, folderPrefix+"99"), o.Setup, small)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := mustRun(t, o)
+	if second, err = finding.Open(second.Path); err != nil || second.Finished || len(s.Findings) != 1 || s.Findings[0].Count != 2 {
+		t.Errorf("%v: it has %+v, and the second is %s", err, s.Findings, second.Progress())
 	}
 }
 

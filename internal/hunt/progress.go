@@ -1,7 +1,9 @@
 package hunt
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/concord-verify/concord/internal/hunt/gen"
 	"github.com/concord-verify/concord/internal/room"
@@ -81,18 +83,35 @@ func (s *Search) hasLevelled() bool {
 }
 
 // Coverage returns the count of each of the device's counters, or nil if it has none.
-func (s *Search) Coverage() map[string]uint64 {
-	if len(s.names) == 0 {
+func (s *Search) Coverage() map[string]uint64 { return s.named(s.names) }
+
+// named returns the counts by their names, or nil if they have none.
+func (p *Progress) named(names []string) map[string]uint64 {
+	if len(names) == 0 {
 		return nil
 	}
-	coverage := map[string]uint64{}
-	for _, name := range s.names {
-		coverage[name] = 0
-	}
-	for i, count := range s.Counts[:min(len(s.Counts), len(s.names))] {
-		coverage[s.names[i]] = count
+	coverage := make(map[string]uint64, len(names))
+	for i, name := range names {
+		if coverage[name] = 0; i < len(p.Counts) {
+			coverage[name] = p.Counts[i]
+		}
 	}
 	return coverage
+}
+
+// ListsAllCounters reports whether a target names even the counters that no
+// test has raised. Others may name each only when they first meet it.
+func ListsAllCounters(target string) bool { return strings.HasPrefix(target, "sim:") }
+
+// Reach says how many of a target's counters are covered, and claims no more of their number than is known.
+func Reach(target string, covered, counters int) string {
+	switch {
+	case ListsAllCounters(target):
+		return fmt.Sprint(covered, " of ", counters)
+	case covered < counters:
+		return fmt.Sprint(covered, " of at least ", counters)
+	}
+	return fmt.Sprint(covered)
 }
 
 // renumber puts the counts of recordings in the order of the search's names. A

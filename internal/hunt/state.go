@@ -2,6 +2,7 @@ package hunt
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"encoding/gob"
 	"encoding/json"
@@ -12,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/concord-verify/concord/internal/finding"
 	"github.com/concord-verify/concord/internal/outfile"
 	"github.com/concord-verify/concord/internal/textfile"
 )
@@ -36,14 +38,6 @@ type state struct {
 	Sighted  []sight  `json:"findings"`
 	// Learnt holds the generator's exported fields, as a gob in gzip.
 	Learnt []byte `json:"learnt"`
-}
-
-// A sight is a finding by its cause before shrinking.
-type sight struct {
-	Cause  string `json:"cause"`
-	Folder string `json:"folder"` // its name
-	Count  int    `json:"count"`
-	After  Spent  `json:"after"`
 }
 
 var errDamaged = errors.New("it is damaged, or is not the state of a hunt; without it, the hunt starts again and keeps its findings")
@@ -71,10 +65,52 @@ func readState(dir string) (*state, error) {
 
 // SeedIn returns the seed of the campaign in a folder, if it can read one.
 func SeedIn(dir string) (seed uint64, ok bool) {
-	if s, _ := readState(dir); s != nil {
+	if s, _ := readState(dir); s != nil && dir != "" {
 		return s.Settings.Seed, true
 	}
 	return 0, false
+}
+
+// SoFar sums up the campaign in a folder as it was last saved, though it may still be running.
+func SoFar(dir string) (Summary, error) {
+	s, err := readState(dir)
+	if s == nil {
+		return Summary{}, cmp.Or(err, textfile.PathError(filepath.Join(dir, StateFile), fs.ErrNotExist))
+	}
+	if err := s.openFindings(dir); err != nil {
+		return Summary{}, err
+	}
+	return s.summary(), nil
+}
+
+// openFindings opens their folders, but for any that a user has taken away.
+func (s *state) openFindings(dir string) (err error) {
+	for i := range s.Sighted {
+		if path := filepath.Join(dir, s.Sighted[i].Folder); outfile.Exists(path) {
+			if s.Sighted[i].folder, err = finding.Open(path); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// summary leaves out why the campaign has stopped.
+func (s *state) summary() Summary {
+	sum := Summary{
+		Kind: "hunt", Settings: s.Settings, Spent: s.Progress.Spent, TotalCycles: s.Progress.Cycles,
+		Coverage: s.Progress.named(s.Counters), Timeline: s.Progress.Timeline, Findings: []Finding{},
+	}
+	for _, sight := range s.Sighted {
+		sum.note(sight.finding())
+		sum.Cycles = s.Sighted[0].After.Cycles
+	}
+	return sum
+}
+
+// state returns all but what the generator has learnt.
+func (c *Campaign) state() *state {
+	return &state{Format: Format, Settings: c.Settings, Progress: c.search.Progress, Counters: c.search.names, Sighted: c.sighted}
 }
 
 // restore takes up a saved campaign.
@@ -86,7 +122,7 @@ func (c *Campaign) restore(s *state) error {
 		return &textfile.Error{File: filepath.Join(c.Dir, StateFile), Err: errDamaged}
 	}
 	c.search.Progress, c.search.names, c.sighted = s.Progress, s.Counters, s.Sighted
-	return nil
+	return s.openFindings(c.Dir)
 }
 
 // recall gives the generator what it had learnt, once gzip's checksum has vouched for that.
@@ -110,7 +146,9 @@ func (c *Campaign) save() error {
 	if err = errors.Join(err, writer.Close()); err != nil {
 		return err
 	}
-	return c.write(StateFile, state{Format, c.Settings, c.search.Progress, c.search.names, c.sighted, learnt.Bytes()})
+	s := c.state()
+	s.Learnt = learnt.Bytes()
+	return c.write(StateFile, s)
 }
 
 // write replaces a file of the campaign with a value as JSON, whole or not at all.

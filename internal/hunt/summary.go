@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
+	"github.com/concord-verify/concord/internal/arith"
 	"github.com/concord-verify/concord/internal/finding"
+	"github.com/concord-verify/concord/internal/shell"
 )
 
 // Settings holds all that decides which tests a campaign makes, and how it judges them.
@@ -19,11 +20,11 @@ type Settings struct {
 
 // String returns the settings as the flags of hunt.
 func (s Settings) String() string {
-	words := slices.Concat([]string{"-target", s.Target}, s.Flags, []string{"-arch", s.Arch, "-model", s.Model, "-generator", s.Generator})
+	words := append(s.Words(), "-arch", s.Arch, "-model", s.Model, "-generator", s.Generator)
 	if s.Range != 0 {
 		words = append(words, "-range", fmt.Sprint(s.Range, "k"))
 	}
-	return fmt.Sprint(strings.Join(words, " "), " -seed ", s.Seed)
+	return shell.Join(append(words, "-seed", fmt.Sprint(s.Seed))...)
 }
 
 // A Stop is why a campaign ended.
@@ -38,7 +39,8 @@ const (
 	Broken      Stop = "error"
 )
 
-// A Finding is a saved test that failed, with how many more failed for the same cause.
+// A Finding is a test that failed, with how many more failed for the same cause.
+// If it could not be saved, or its folder has gone, it has no Folder, Replay or Instructions.
 type Finding struct {
 	Cause  string `json:"cause"`
 	Folder string `json:"folder"`
@@ -64,21 +66,31 @@ type Summary struct {
 	Timeline []Spent           `json:"timeline"`
 	// Findings holds one for each cause, in the order of their discovery.
 	Findings []Finding `json:"findings"`
-	// Replay is that of the first finding.
+	// Replay is that of the first finding that has one.
 	Replay string `json:"replay,omitempty"`
+}
+
+// Total returns what was spent, with the cycles after the first finding too.
+func (s *Summary) Total() Spent {
+	total := s.Spent
+	total.Cycles = s.TotalCycles
+	return total
 }
 
 // note adds a finding. Of those with one cause, the shortest test stands for all.
 func (s *Summary) note(f Finding) {
 	if i := slices.IndexFunc(s.Findings, func(known Finding) bool { return known.Cause == f.Cause }); i < 0 {
 		s.Findings = append(s.Findings, f)
-	} else if known := &s.Findings[i]; f.Instructions < known.Instructions {
+	} else if known := &s.Findings[i]; f.Folder != "" && (known.Folder == "" || f.Instructions < known.Instructions) {
 		f.Count, f.After = f.Count+known.Count, known.After
 		*known = f
 	} else {
 		known.Count += f.Count
 	}
-	s.Replay = s.Findings[0].Replay
+	s.Replay = ""
+	for _, f := range s.Findings {
+		s.Replay = cmp.Or(s.Replay, f.Replay)
+	}
 }
 
 // Add joins the summary of a campaign that ran beside this one, as shards do.
@@ -88,17 +100,8 @@ func (s *Summary) Add(other Summary) {
 	s.Seconds, s.Covered, s.Error = max(s.Seconds, other.Seconds), max(s.Covered, other.Covered), cmp.Or(s.Error, other.Error)
 	worst := []Stop{Levelled, OutOfBudget, Found, Interrupted, Broken}
 	s.Stopped = worst[max(0, slices.Index(worst, s.Stopped), slices.Index(worst, other.Stopped))]
-	if s.Coverage == nil && other.Coverage != nil {
-		s.Coverage = map[string]uint64{}
-	}
-	for name, count := range other.Coverage {
-		s.Coverage[name] += count
-	}
-	covered := 0
-	for _, count := range s.Coverage {
-		covered += int(min(count, 1))
-	}
-	s.Covered = max(s.Covered, covered)
+	s.Coverage = arith.AddCounts(s.Coverage, other.Coverage)
+	s.Covered = max(s.Covered, arith.Reached(s.Coverage))
 	for _, f := range other.Findings {
 		s.note(f)
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/concord-verify/concord/internal/hunt"
+	"github.com/concord-verify/concord/internal/wording"
 )
 
 // A Table sums up the trials of a study.
@@ -26,6 +27,14 @@ type BugRow struct {
 	Budget  uint64   `json:"budget"`
 	Efforts []Effort `json:"efforts"`
 	Gain    *Gain    `json:"gain,omitempty"`
+}
+
+// Cycles writes a number of one of the row's efforts.
+func (r *BugRow) Cycles(n uint64) string {
+	if n == 0 {
+		return ">" + wording.Rounded(r.Budget)
+	}
+	return wording.Rounded(n)
 }
 
 // An Effort sums up one generator's hunts for one bug. A hunt that found

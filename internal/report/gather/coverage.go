@@ -2,10 +2,9 @@ package gather
 
 import (
 	"cmp"
-	"maps"
 	"slices"
-	"strings"
 
+	"github.com/concord-verify/concord/internal/arith"
 	"github.com/concord-verify/concord/internal/hunt"
 	"github.com/concord-verify/concord/internal/report"
 	"github.com/concord-verify/concord/internal/target/sim"
@@ -13,7 +12,7 @@ import (
 
 // A course is how the coverage of one hunt grew.
 type course struct {
-	generator          string
+	generator, target  string
 	timeline, findings []hunt.Spent
 	total              hunt.Spent
 	// counters is how many the device has. With none, a hunt counts kinds of race.
@@ -40,7 +39,7 @@ func (c *deviceCoverage) add(counts sim.Coverage, hunts ...course) {
 func (c *deviceCoverage) entry(device string) report.Entry {
 	e := report.Entry{Kind: report.Coverage, Name: device, Message: "The device has no counters, so hunts count kinds of race"}
 	if len(c.counts) > 0 {
-		e.Message = usage(slices.Collect(maps.Values(c.counts)), strings.HasPrefix(device, "sim:")) + " by all tests together"
+		e.Message = usage(device, arith.Reached(c.counts), len(c.counts)) + " by all tests together"
 	}
 	e.Show(append([]report.Section{coverageChart("Coverage over time, by generator", c.hunts...)}, heatMaps(device, c.counts)...)...)
 	return e
@@ -59,7 +58,7 @@ func coverageChart(title string, hunts ...course) report.Section {
 		if placeIn(&generators, c.generator); c.counters > 0 {
 			chart.Y = "Transitions used"
 		}
-		if c.counters > c.total.Covered { // or else the device may report only those that it has used
+		if hunt.ListsAllCounters(c.target) {
 			chart.Ceiling = max(chart.Ceiling, float64(c.counters))
 		}
 	}

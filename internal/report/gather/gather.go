@@ -57,13 +57,16 @@ func (o Options) Read(ctx context.Context, r *report.Report, inputs *Inputs) (er
 	if g.referee, err = newReferee(o, inputs); err != nil {
 		return err
 	}
+	families := familiesOf(inputs.results)
 	for _, in := range inputs.results {
-		g.begin(in.path)
-		if in.err != nil {
+		switch g.begin(in.path); {
+		case in.err != nil:
 			g.problem(in.err)
-		} else if in.isFinding() {
-			g.readFinding(filepath.Dir(in.path))
-		} else {
+		case in.isFinding():
+			g.readFinding(filepath.Dir(in.path), families)
+		case in.isState():
+			g.readState()
+		default:
 			g.readFile(ctx, in.path)
 		}
 		if g.end(); ctx.Err() != nil {
@@ -99,6 +102,8 @@ func (g *gatherer) readFile(ctx context.Context, path string) {
 	switch start, err := text.Peek(text.Size()); {
 	case len(bytes.TrimSpace(start)) == 0 && err == io.EOF:
 		g.problem(textfile.Errorf(path, 0, "the file is empty"))
+	case bytes.HasPrefix(start, []byte(`{"concord_part":`)):
+		g.problem(textfile.Errorf(path, 1, "this is the part of one shard, and a report needs what `concord farm merge` prints"))
 	case bytes.HasPrefix(bytes.TrimSpace(start), []byte("{")) || bytes.Contains(start, []byte("\n{\"")):
 		g.readRecords(ctx, text)
 	case bytes.HasPrefix(start, []byte("Device: ")):

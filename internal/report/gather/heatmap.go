@@ -1,11 +1,12 @@
 package gather
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/concord-verify/concord/internal/arith"
+	"github.com/concord-verify/concord/internal/hunt"
 	"github.com/concord-verify/concord/internal/report"
 	"github.com/concord-verify/concord/internal/target/sim"
 	"github.com/concord-verify/concord/internal/uarch/protocol"
@@ -27,7 +28,7 @@ func heatMaps(device string, coverage sim.Coverage) (sections []report.Section) 
 	}
 	for _, controller := range controllers {
 		own := slices.DeleteFunc(slices.Clone(all), func(t transition) bool { return t.controller != controller })
-		table, counts := report.HeatMap{}, []uint64{}
+		table, used := report.HeatMap{}, 0
 		for _, event := range eventOrder {
 			if slices.ContainsFunc(own, func(t transition) bool { return t.event == event }) {
 				table.Events = append(table.Events, event)
@@ -35,9 +36,9 @@ func heatMaps(device string, coverage sim.Coverage) (sections []report.Section) 
 		}
 		for _, t := range own {
 			table.Cells = append(table.Cells, report.Cell{State: placeIn(&table.States, t.state), Event: placeIn(&table.Events, t.event), Count: t.count, Next: t.next})
-			counts = append(counts, t.count)
+			used += arith.Bit[int](t.count > 0)
 		}
-		sections = append(sections, report.Section{Title: controller + ": " + usage(counts, own[0].next != ""), Body: table})
+		sections = append(sections, report.Section{Title: controller + ": " + usage(device, used, len(own)), Body: table})
 	}
 	if len(others) > 0 {
 		sections = append(sections, report.Section{Title: "Counters", Body: report.Goals{{Name: "counters", Counts: others}}})
@@ -45,14 +46,8 @@ func heatMaps(device string, coverage sim.Coverage) (sections []report.Section) 
 	return sections
 }
 
-// usage says how many counts are above 0. If each is, there may be more, since
-// a device such as gem5 reports only the transitions that it has used.
-func usage(counts []uint64, areAll bool) string {
-	all := len(counts)
-	if used := len(slices.DeleteFunc(counts, func(n uint64) bool { return n == 0 })); used < all || areAll {
-		return fmt.Sprintf("%d of %d transitions used", used, all)
-	}
-	return fmt.Sprint(all, " transitions used")
+func usage(device string, used, all int) string {
+	return hunt.Reach(device, used, all) + " transitions used"
 }
 
 // placeIn returns the index of a name in a list, to which it adds one that is new.

@@ -36,6 +36,8 @@ type input struct {
 
 func (in input) isFinding() bool { return filepath.Base(in.path) == finding.RecordFile }
 
+func (in input) isState() bool { return filepath.Base(in.path) == hunt.StateFile }
+
 // Find sorts the arguments of the command into results and tests, and looks
 // through folders for both. It is an error if there is no result.
 func Find(args []string) (*Inputs, error) {
@@ -54,6 +56,7 @@ func Find(args []string) (*Inputs, error) {
 	}
 	// A finding's folder says more than a hunt's line about it, and the first to be read is kept.
 	findings := slices.DeleteFunc(slices.Clone(in.results), func(in input) bool { return !in.isFinding() })
+	slices.SortStableFunc(findings, func(a, b input) int { return len(a.path) - len(b.path) }) // so finding-9 comes before finding-10
 	in.results = append(findings, slices.DeleteFunc(in.results, input.isFinding)...)
 	in.readTests()
 	return in, nil
@@ -154,7 +157,7 @@ func (in *Inputs) addFile(path string) bool {
 		if filepath.Base(path) != hunt.StateFile || outfile.Exists(filepath.Join(filepath.Dir(path), hunt.SummaryFile)) {
 			return false
 		}
-		in.results = append(in.results, input{path, textfile.Errorf(path, 0, "the hunt has no summary: it is still running, or was killed")})
+		in.addResults(path)
 	case ".json", ".jsonl", ".log":
 		in.addResults(path)
 	case ".litmus":

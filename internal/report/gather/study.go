@@ -74,7 +74,7 @@ func (o *studyOutput) coverageSections() (charts, maps []report.Section) {
 	for _, t := range o.trials {
 		if t.Class == study.Correct {
 			placeIn(&protocols, t.Protocol)
-			hunts[t.Protocol] = append(hunts[t.Protocol], course{generator: t.Generator, timeline: t.Timeline, total: t.Spent, counters: len(t.Coverage)})
+			hunts[t.Protocol] = append(hunts[t.Protocol], course{generator: t.Generator, target: "sim:" + t.Protocol, timeline: t.Timeline, total: t.Spent, counters: len(t.Coverage)})
 			if t.Generator == hunts[t.Protocol][0].generator {
 				counts[t.Protocol] = counts[t.Protocol].Plus(t.Coverage)
 			}
@@ -82,20 +82,12 @@ func (o *studyOutput) coverageSections() (charts, maps []report.Section) {
 	}
 	for _, protocol := range protocols {
 		charts = append(charts, coverageChart("Coverage of "+protocol+" over time", hunts[protocol]...))
-		for _, section := range heatMaps(protocol, counts[protocol]) {
+		for _, section := range heatMaps("sim:"+protocol, counts[protocol]) {
 			section.Title, section.Folded = fmt.Sprintf("%s %s by %s", protocol, section.Title, hunts[protocol][0].generator), true
 			maps = append(maps, section)
 		}
 	}
 	return charts, maps
-}
-
-// cycles writes a number of an effort, where 0 lies beyond the budget.
-func cycles(n, budget uint64) string {
-	if n == 0 {
-		return ">" + wording.Rounded(budget)
-	}
-	return wording.Rounded(n)
 }
 
 func medians(t study.Table) report.Section {
@@ -108,7 +100,7 @@ func medians(t study.Table) report.Section {
 		cells := row(bug.Bug, bug.Gain)
 		for _, e := range bug.Efforts {
 			if column := slices.Index(t.Generators, e.Generator); column >= 0 {
-				cells[1+column] = cycles(e.Median, bug.Budget)
+				cells[1+column] = bug.Cycles(e.Median)
 			}
 		}
 	}
@@ -123,8 +115,8 @@ func efforts(t study.Table) report.Section {
 	for _, bug := range t.Bugs {
 		for _, e := range bug.Efforts {
 			table.Rows = append(table.Rows, []string{
-				bug.Bug, e.Generator, fmt.Sprint(e.Found, " of ", e.Trials), cycles(e.Median, bug.Budget),
-				cycles(e.Low, bug.Budget) + " to " + cycles(e.High, bug.Budget), wording.Seconds(e.Seconds),
+				bug.Bug, e.Generator, fmt.Sprint(e.Found, " of ", e.Trials), bug.Cycles(e.Median),
+				bug.Cycles(e.Low) + " to " + bug.Cycles(e.High), wording.Seconds(e.Seconds),
 			})
 		}
 	}
