@@ -70,5 +70,5 @@ func (e *export) Finish(m *port.Machine, config harness.Config, trailer func(har
 	if err != nil {
 		return err
 	}
-	return e.Commit(0o644)
+	return e.Commit(0o666)
 }

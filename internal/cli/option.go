@@ -40,11 +40,25 @@ func flags(heading string, options ...option) []cli.Flag {
 	return list
 }
 
+// words returns those of a command line that give an option a value, as a replay needs them.
+func (o option) words(value string) []string {
+	name := "-" + strings.Fields(o.names)[0]
+	if o.arg == "" {
+		return []string{strings.TrimSuffix(name+"="+value, "=true")}
+	}
+	return []string{name, value}
+}
+
+// noted makes options add the words of each use to a list.
+func noted(words *[]string, options ...option) []option {
+	return watched(func(o option, value string) { *words = append(*words, o.words(value)...) }, options...)
+}
+
 // watched makes options tell a function of each use.
-func watched(tell func(name, value string), options ...option) []option {
+func watched(tell func(o option, value string), options ...option) []option {
 	for i, o := range options {
 		options[i].set = func(text string) error {
-			tell(strings.Fields(o.names)[0], text)
+			tell(o, text)
 			return o.set(text)
 		}
 	}
@@ -88,22 +102,14 @@ func setBool(target *bool) func(string) error {
 	}
 }
 
-// setCount takes a number from low to high, which may end in k or M.
+// setCount takes a number from low to high, which may end in k, M or G.
 func setCount(target *int, low, high int) func(string) error {
 	return func(text string) error {
-		digits, unit := strings.TrimRight(text, "kKmM"), 1
-		switch strings.ToLower(text[len(digits):]) {
-		case "":
-		case "k":
-			unit = 1e3
-		case "m":
-			unit = 1e6
-		default:
-			digits = text
-		}
+		digits := strings.TrimRight(text, "kKmMgG")
+		unit := map[string]int{"": 1, "k": 1e3, "m": 1e6, "g": 1e9}[strings.ToLower(text[len(digits):])]
 		n, err := strconv.Atoi(digits)
-		if err != nil || n < 0 || n > high/unit || n*unit < low {
-			return fmt.Errorf("expected a number from %d to %d, which may end in k or M", low, high)
+		if err != nil || unit == 0 || n < 0 || n > high/unit || n*unit < low {
+			return fmt.Errorf("expected a number from %d to %d, which may end in k, M or G", low, high)
 		}
 		*target = n * unit
 		return nil

@@ -53,7 +53,7 @@ func (o *runOptions) flags() (list []cli.Flag) {
 		o.all, list = append(o.all, options...), append(list, flags(heading, options...)...)
 	}
 	c, hints := &o.Config, &o.Compile.Hints
-	add("1. How often", append(watched(func(string, string) { o.isCounted = true },
+	add("1. How often", append(watched(func(option, string) { o.isCounted = true },
 		option{"s size_of_test", "N", "runs in a round (default 100k, and 10k on a simulator)", o.setSize},
 		option{"r number_of_run", "N", "rounds (default 10)", setCount(&c.Repeats, 1, math.MaxInt32)}),
 		option{"time timelimit", "TIME", "spend this long on each test, in place of a count", setDuration(&c.Budget)},
@@ -69,10 +69,10 @@ func (o *runOptions) flags() (list []cli.Flag) {
 		option{"i", "N", "the same as -affinity incrN", func(text string) error { return o.setAffinity("incr" + text) }},
 		option{"amo", "", "run RISC-V's lw.aq and sw.rl as AMOs, for a CPU without Zalasr", setBool(&o.Compile.AMO)},
 	)
-	add("3. Which tests", append(watched(o.keepForReplay, selectionOptions(&o.selection)...),
+	add("3. Which tests", append(noted(&o.verdictFlags, selectionOptions(&o.selection)...),
 		option{"resume", "LOG", "copy the finished results of an earlier run, and run only the rest", setText(&o.resume)},
 	)...)
-	add("4. Judging", watched(o.keepForReplay, append(modelChoice(&o.model, "none"),
+	add("4. Judging", noted(&o.verdictFlags, append(modelChoice(&o.model, "none"),
 		option{"timeout", "TIME", "how long the model may take for a test (default 10s)", setDuration(&o.timeout)},
 	)...)...)
 	add("5. Output",
@@ -80,7 +80,7 @@ func (o *runOptions) flags() (list []cli.Flag) {
 		option{"hexa", "", "print values in hexadecimal", setBool(&o.Compile.Hex)},
 		option{"exit", "BOOL", "exit with 1 if a condition does not hold", setBool(&c.Exit)},
 	)
-	add("6. Search (each flag fixes a parameter that is otherwise searched for)", append(watched(func(string, string) { o.Hinted = true },
+	add("6. Search (each flag fixes a parameter that is otherwise searched for)", append(watched(func(option, string) { o.Hinted = true },
 		option{"batch", "N", "runs between two barriers", hints.SetBatch},
 		option{"barrier", "KIND", "user, userfence, timebase, pthread or none", hints.SetBarrier},
 		option{"st stride", "N", "distance between the variables of successive runs", hints.SetStride},
@@ -104,7 +104,7 @@ func (o *runOptions) flags() (list []cli.Flag) {
 		option{"adbdir", "DIR", "", setText(&o.bundle.DeviceFolder)},
 	)
 	for _, group := range targetOptions(&o.target, &o.Options) {
-		add(group.heading, watched(o.keepTargetFlag, group.options...)...)
+		add(group.heading, noted(&o.targetWords, group.options...)...)
 	}
 	add("", o.inheritedOptions()...)
 	return list
@@ -175,18 +175,6 @@ func (o *runOptions) isJudging() bool {
 func (o *runOptions) setSize(text string) error {
 	o.Sized = true
 	return setCount(&o.Config.Size, 1, math.MaxInt32)(text)
-}
-
-func (o *runOptions) keepForReplay(name, value string) {
-	o.verdictFlags = append(o.verdictFlags, "-"+name, value)
-}
-
-func (o *runOptions) keepTargetFlag(name, value string) {
-	if value == "true" {
-		o.targetWords = append(o.targetWords, "-"+name+"="+value)
-	} else {
-		o.targetWords = append(o.targetWords, "-"+name, value)
-	}
 }
 
 func (o *runOptions) setSeed(text string) error {

@@ -37,7 +37,7 @@ func (a *app) sharded(cmd *cli.Command) *cli.Command {
 	var asJSON bool
 	for _, flag := range cmd.Flags {
 		if o, ok := flag.Get().(*option); ok && o.names == "json" {
-			*o = watched(func(_, value string) { _ = setBool(&asJSON)(value) }, *o)[0]
+			*o = watched(func(_ option, value string) { _ = setBool(&asJSON)(value) }, *o)[0]
 		}
 	}
 	action := cmd.Action

@@ -17,15 +17,6 @@ import (
 	"github.com/concord-verify/concord/trace"
 )
 
-// words returns those of a command line that give an option a value, as a replay needs them.
-func (o option) words(value string) []string {
-	name := "-" + strings.Fields(o.names)[0]
-	if o.arg == "" {
-		return []string{strings.TrimSuffix(name+"="+value, "=true")}
-	}
-	return []string{name, value}
-}
-
 // setupFlags returns the flags of a target and -model, which also note their use in a setup.
 func setupFlags(setup *finding.Setup, o *target.Options) (list []cli.Flag) {
 	for _, group := range targetOptions(&setup.Target, o) {

@@ -37,7 +37,7 @@ func targetFlags(name *string, o *target.Options) (list []cli.Flag) {
 
 // bareOptions returns the flags that describe the board of a bare-metal image.
 func bareOptions(o *bare.Options) []option {
-	return watched(func(string, string) { o.Given = true },
+	return watched(func(option, string) { o.Given = true },
 		option{"xlen", "N", "32 for RV32 (default 64)", o.SetXLEN},
 		option{"harts", "N", "how many harts there are (default 4), or a list of their mhartids or MPIDRs", o.SetHarts},
 		option{"ram", "ADDRESS:SIZE", "the memory that the image may use; it is loaded and entered at the start", o.SetRAM},

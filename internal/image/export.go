@@ -63,5 +63,5 @@ func (e *executable) Finish(m *port.Machine, config harness.Config, trailer func
 	if err != nil {
 		return err
 	}
-	return e.Commit(0o755)
+	return e.Commit(0o777)
 }

@@ -46,11 +46,7 @@ func (b Block) replay(result *target.Result) string {
 	if strings.HasPrefix(file, "-") {
 		file = "./" + file
 	}
-	words := slices.Concat([]string{shell.Program(), "run"}, flags, b.Flags, []string{file})
-	for i, word := range words {
-		words[i] = shell.Quote(word)
-	}
-	return strings.Join(words, " ")
+	return shell.Join(slices.Concat([]string{shell.Program(), "run"}, flags, b.Flags, []string{file})...)
 }
 
 // breakdown describes the failure of the device that ended the runs.

@@ -33,11 +33,7 @@ func warmUp(ctx context.Context, t Target, arch litmus.Arch) error {
 	for thread := range uint32(device.Traits().Cores) {
 		test.Threads = append(test.Threads, []racy.Op{{Kind: racy.Load, Address: 64 * thread}, {Kind: racy.Store, Address: 64 * thread}})
 	}
-	program, err := test.Program()
-	if err != nil {
-		return err
-	}
-	trivial, err := script.Of(program)
+	trivial, err := test.Script()
 	if err != nil {
 		return err
 	}

@@ -55,11 +55,7 @@ func recorderOn(t testing.TB, p platform.Platform, m *port.Machine) script.Devic
 }
 
 func scriptOf(t testing.TB, test *racy.Test) *script.Script {
-	program, err := test.Program()
-	if err != nil {
-		t.Fatal(err)
-	}
-	s, err := script.Of(program)
+	s, err := test.Script()
 	if err != nil {
 		t.Fatal(err)
 	}
