@@ -1,7 +1,7 @@
 package target
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -105,11 +105,11 @@ func (c *compiled) run(ctx context.Context, t *task) (*Result, error) {
 	if failure, failed := errors.AsType[*platform.Failure](o.err); failed && failure.Kind == platform.Hang && t.Loops {
 		return &Result{Result: &harness.Result{Status: harness.Endless}}, nil
 	}
-	fault, err := c.blame(ctx, t.Program.Test.Arch, t.Machine, t.Parcel(c.config), o.err)
+	failed, err := c.blame(ctx, t.Program.Test.Arch, t.Machine, t.Parcel(c.config), o.err)
 	if err != nil {
 		return nil, err
-	} else if fault != nil {
-		return &Result{Result: &harness.Result{Status: harness.Killed}, DeviceFault: fault}, nil
+	} else if failed != nil {
+		return &Result{Result: &harness.Result{Status: harness.Killed}, DeviceFault: failed.Fault, Cycles: failed.Cycles}, nil
 	}
 
 	result, err := t.ReadResult(o.Report, c.config)
@@ -126,8 +126,8 @@ func (c *compiled) run(ctx context.Context, t *task) (*Result, error) {
 	return &Result{Result: result, Cycles: o.Cycles}, nil
 }
 
-// gather returns a task, and then the others for its machine that wait, in an
-// order that does not depend on which was prepared first.
+// gather returns a task, and then the others for its machine that wait. They
+// are in the order of their files, which does not depend on which was prepared first.
 func (c *compiled) gather(first *task) []*task {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
@@ -138,7 +138,7 @@ func (c *compiled) gather(first *task) []*task {
 		}
 		return t.Machine == first.Machine
 	})
-	slices.SortFunc(tasks[1:], func(a, b *task) int { return bytes.Compare(a.Code.Bytes, b.Code.Bytes) })
+	slices.SortFunc(tasks[1:], func(a, b *task) int { return cmp.Compare(a.Program.Test.File, b.Program.Test.File) })
 	return tasks
 }
 

@@ -18,8 +18,8 @@ const replays = 4
 
 // blame decides whose fault an error of the platform is. It is the device's if
 // it is a failure that the module causes again, while a trivial test passes.
-// Any other is returned as an error.
-func (c *compiled) blame(ctx context.Context, arch litmus.Arch, m *port.Machine, module harness.Parcel, err error) (*script.Fault, error) {
+// Any other is returned as an error. The recording of a fault has no runs.
+func (c *compiled) blame(ctx context.Context, arch litmus.Arch, m *port.Machine, module harness.Parcel, err error) (*script.Recording, error) {
 	first, failed := errors.AsType[*platform.Failure](err)
 	if !failed {
 		return nil, err
@@ -38,7 +38,7 @@ func (c *compiled) blame(ctx context.Context, arch litmus.Arch, m *port.Machine,
 		} else if err != nil {
 			return nil, fmt.Errorf("the device fails even a trivial test: %v", err)
 		}
-		return (*script.Fault)(again), nil
+		return &script.Recording{Fault: &script.Fault{Kind: again.Kind, Cause: again.Cause}, Cycles: again.Cycles}, nil
 	}
 	return nil, notAgain(first)
 }

@@ -83,7 +83,7 @@ func TestOnlyWhatATestCausesAgainIsAFault(t *testing.T) {
 				good, bad := parseScript(t, harmless), parseScript(t, poisoned)
 				verify := func(fault *script.Fault, err error) {
 					t.Helper()
-					if c.err == "" && (err != nil || fault == nil || *fault != script.Fault(*failure)) || c.err != "" && (err == nil || fault != nil || !strings.Contains(err.Error(), c.err)) {
+					if c.err == "" && (err != nil || fault == nil || *fault != (script.Fault{Kind: failure.Kind, Cause: failure.Cause})) || c.err != "" && (err == nil || fault != nil || !strings.Contains(err.Error(), c.err)) {
 						t.Fatalf("got the fault %v and the error %v", fault, err)
 					}
 				}

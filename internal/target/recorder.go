@@ -166,11 +166,11 @@ func (r *recorder) enter(ctx context.Context, l *ledger, p *parcel, module *harn
 	if _, failed := errors.AsType[*platform.Failure](o.err); failed && len(p.trials) > 1 {
 		return r.isolate(ctx, l, p, o.err)
 	}
-	fault, err := r.blame(ctx, r.arch, r.machine, module.Parcel, o.err)
+	failed, err := r.blame(ctx, r.arch, r.machine, module.Parcel, o.err)
 	if err != nil {
 		return err
-	} else if fault != nil {
-		l.add(p.indexes[0], &script.Recording{Fault: fault})
+	} else if failed != nil {
+		l.add(p.indexes[0], failed)
 		return nil
 	}
 	recordings, err := module.Read(o.Report, o.Cycles, o.Stores)

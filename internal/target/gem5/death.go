@@ -34,10 +34,10 @@ var traps = []struct {
 }
 
 // explain returns the report of a test that has trapped, or else why the fork died.
-func (r *reply) explain() (harness.Report, error) {
+func (r *result) explain() (harness.Report, error) {
 	words := lastWords(r.Messages)
 	failure := func(kind, cause string) (harness.Report, error) {
-		return nil, &platform.Failure{Kind: kind, Cause: cause}
+		return nil, &platform.Failure{Kind: kind, Cause: cause, Cycles: r.Cycles}
 	}
 	switch {
 	case r.Signal == sigPROF:

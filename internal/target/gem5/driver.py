@@ -2,7 +2,8 @@
 
 It runs a configuration script, and takes over when that first calls
 m5.simulate. It boots the image once. Each test then runs in a fork of this
-process, so all start from one state, replay exactly, and may crash gem5.
+process, so all start from one state, run side by side, replay exactly, and
+may crash gem5.
 
 Requests and replies are lines of JSON on descriptor 3. process.go has their fields.
 """
@@ -14,6 +15,7 @@ import os
 import re
 import resource
 import runpy
+import shutil
 import signal
 import sys
 import tempfile
@@ -35,8 +37,8 @@ requests, replies = open(3, "rb", closefd=False), open(3, "w", closefd=False)
 setup = json.loads(requests.readline())
 
 
-def reply(stream, **fields):
-    print(json.dumps(fields), file=stream, flush=True)
+def reply(**fields):
+    print(json.dumps(fields), file=replies, flush=True)
 
 
 def number(n):
@@ -48,7 +50,7 @@ def objects(kind):
 
 
 class Stream:
-    """A file with no name that gem5 writes and we read. Forks share our place in it."""
+    """A file with no name that gem5 writes and we read."""
 
     def __init__(self):
         self.file = tempfile.TemporaryFile(buffering=0)
@@ -59,6 +61,14 @@ class Stream:
         if data:
             self.file.truncate(0)
         return data
+
+    def divert(self, to):
+        """Makes gem5 write to another stream, which we then read in place of this one."""
+        for name in os.listdir("/proc/self/fd"):
+            path = f"/proc/self/fd/{name}"
+            if path != self.path and os.path.exists(path) and os.path.samefile(path, self.path):
+                os.dup2(os.open(to.path, os.O_WRONLY), int(name))
+        self.file, self.path = to.file, to.path
 
 
 output, marks = Stream(), Stream()
@@ -155,50 +165,72 @@ class Simulation:
             self.next_beat = time.monotonic() + 1
             print(file=replies, flush=True)
 
-    def run(self, request):
+    def run(self, job):
         start = m5.curTick()
-        module = base64.b64decode(request["module"])
-        finished = self.proceed(number(len(module)) + module, request["patience"])
+        module = base64.b64decode(job["module"])
+        finished = self.proceed(number(len(module)) + module, job["patience"])
         before, self.counted = self.counted, self.count()
         coverage = {t.name: new - old for t, old, new in zip(self.transitions, before, self.counted) if new > old}
         return dict(hung=not finished, cycles=(m5.curTick() - start) // self.period, coverage=coverage)
 
-    def run_here(self, request):
-        result = self.run(request)
+    def run_here(self, job):
+        result = self.run(job)
         self.simulate(REST * self.period)
         self.counted = self.count()
-        return result
+        return result, output
 
-    def run_apart(self, request):
-        with tempfile.TemporaryFile("w+") as result, tempfile.TemporaryFile() as messages:
-            child = os.fork()
-            if child == 0:
-                try:
-                    os.dup2(messages.fileno(), 2)
-                    reply(result, **self.run(request))
-                except BaseException as error:
-                    print(error, file=sys.stderr, flush=True)
-                os._exit(0)
-            status = os.waitpid(child, 0)[1]
-            marks.take()
-            result.seek(0)
+
+class Fork:
+    """A copy of gem5 that runs one job. What it would tell concord comes to us first."""
+
+    def __init__(self, simulation, job):
+        self.output, self.messages, self.period = Stream(), tempfile.TemporaryFile(), simulation.period
+        ours, theirs = os.pipe()
+        self.pid = os.fork()
+        if self.pid == 0:
+            try:
+                output.divert(self.output)
+                marks.divert(Stream())
+                os.dup2(self.messages.fileno(), 1)
+                os.dup2(self.messages.fileno(), 2)
+                os.dup2(theirs, replies.fileno())
+                reply(**simulation.run(job))
+            except BaseException as error:
+                print(error, file=sys.stderr, flush=True)
+            os._exit(0)
+        os.close(theirs)
+        self.replies = open(ours)
+
+    def finish(self):
+        result = None
+        with self.replies as lines:
+            for line in lines:
+                result = json.loads(line) if line.strip() else None
+                print(file=replies, flush=True)
+        status = os.waitpid(self.pid, 0)[1]
+        with self.messages as messages:
             messages.seek(0)
-            text, said = result.read(), messages.read()[-16384:].decode(errors="replace")
-        print(said, end="", flush=True)
-        if text:
-            return json.loads(text)
-        end = re.search(r"aborted at tick (\d+)", said)
-        cycles = (int(end[1]) - m5.curTick()) // self.period if end else 0
-        return dict(died=True, signal=os.WTERMSIG(status), messages=said, cycles=cycles)
+            shutil.copyfileobj(messages, sys.stdout.buffer)
+            sys.stdout.flush()
+            messages.seek(max(0, messages.tell() - 16384))
+            said = messages.read().decode(errors="replace")
+        if not result:
+            end = re.search(r"aborted at tick (\d+)", said)
+            cycles = (int(end[1]) - m5.curTick()) // self.period if end else 0
+            result = dict(died=True, signal=os.WTERMSIG(status), messages=said, cycles=cycles)
+        return result, self.output
 
 
 def serve(simulation, isa):
     simulation.boot()
-    reply(replies, cores=simulation.threads, isa=isa)
+    reply(cores=simulation.threads, isa=isa)
     for line in requests:
         request = json.loads(line)
-        result = simulation.run_here(request) if request["keep"] else simulation.run_apart(request)
-        reply(replies, output=base64.b64encode(output.take()).decode(), **result)
+        if request["keep"]:
+            ends = [simulation.run_here(job) for job in request["jobs"]]
+        else:
+            ends = [fork.finish() for fork in [Fork(simulation, job) for job in request["jobs"]]]
+        reply(results=[dict(result, output=base64.b64encode(stream.take()).decode()) for result, stream in ends])
     os._exit(0)
 
 

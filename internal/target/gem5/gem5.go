@@ -14,6 +14,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -63,6 +64,8 @@ const (
 	defaultTimeout = 2 * time.Minute
 	// A module hangs if it shows no progress for basePatience cycles, and stepPatience more for each instruction.
 	basePatience, stepPatience = 200_000, 200
+	// Tests differ in length, so it takes several to each core to keep all busy.
+	forksPerCore, mostForks = 4, 64
 )
 
 // A Gem5 is a gem5 binary with its configuration.
@@ -77,6 +80,8 @@ type Gem5 struct {
 	isWarm   bool
 	process  *process // nil unless it is running
 	counters []string
+	// ahead holds the results that have not yet been asked for, by their modules.
+	ahead map[string]*result
 }
 
 // Find returns the path of a gem5 binary. An empty name means gem5.opt on PATH.
@@ -92,7 +97,7 @@ func New(name string, options Options) (*Gem5, error) {
 			err = textfile.PathError(options.Script, err)
 		}
 	}
-	return &Gem5{program: program, options: options}, err
+	return &Gem5{program: program, options: options, ahead: map[string]*result{}}, err
 }
 
 // Start starts gem5, and so learns its machine and its cores. The modules that
@@ -134,12 +139,10 @@ func (g *Gem5) start(ctx context.Context) (err error) {
 	if machineOf(g.ISA) == nil || g.Cores < 1 {
 		return fmt.Errorf("%s does not answer as gem5 would", g.program)
 	}
-	for _, module := range g.warmUp {
-		if _, err := g.run(ctx, module, true); err != nil {
-			return fmt.Errorf("gem5 fails even a trivial test: %v", err)
-		}
+	if g.warmUp != nil {
+		_, err = g.run(ctx, g.warmUp, true)
 	}
-	return nil
+	return err
 }
 
 // writeFiles writes all that gem5 reads as it starts.
@@ -178,7 +181,7 @@ func (g *Gem5) writeFiles(folder string) (s setup, err error) {
 // Traits implements [platform.Platform].
 func (g *Gem5) Traits() platform.Traits {
 	const pace = 3000
-	return platform.Traits{Traits: script.Traits{Cores: g.Cores, Span: harness.MaxSpan, Slow: true, Pace: pace, Exact: true}, Heap: image.Gem5HeapSize}
+	return platform.Traits{Traits: script.Traits{Cores: g.Cores, Span: harness.MaxSpan, Slow: true, Pace: pace, Exact: true}, Heap: image.Gem5HeapSize, Gathers: true}
 }
 
 // Arch returns the usual architecture of the tests that it runs.
@@ -201,33 +204,66 @@ func (g *Gem5) Describe(m *port.Machine) (string, []string) { return "gem5 " + m
 func (g *Gem5) Counters() []string { return g.counters }
 
 // Run implements [platform.Platform].
-func (g *Gem5) Run(ctx context.Context, batch platform.Batch) ([]platform.Answer, error) {
-	module := batch.Modules[0]
-	if len(module.Bytes) > image.Gem5ModuleSize {
-		return nil, fmt.Errorf("the test needs more than the limit of %d MiB of code", image.Gem5ModuleSize>>20)
+func (g *Gem5) Run(ctx context.Context, batch platform.Batch) (answers []platform.Answer, _ error) {
+	if g.ahead[string(batch.Modules[0].Bytes)] == nil {
+		if err := g.runAhead(ctx, batch.Modules); err != nil {
+			return nil, err
+		}
+	}
+	for _, module := range batch.Modules {
+		r := g.ahead[string(module.Bytes)]
+		if r == nil {
+			break
+		}
+		delete(g.ahead, string(module.Bytes))
+		answer, err := g.answer(r)
+		if err != nil {
+			return answers, err
+		}
+		answers = append(answers, answer)
+	}
+	return answers, nil
+}
+
+// runAhead runs the first module, and enough of the others to keep this machine's cores busy.
+func (g *Gem5) runAhead(ctx context.Context, all []harness.Parcel) error {
+	isTooLarge := func(module harness.Parcel) bool { return len(module.Bytes) > image.Gem5ModuleSize }
+	if isTooLarge(all[0]) {
+		return fmt.Errorf("the test needs more than the limit of %d MiB of code", image.Gem5ModuleSize>>20)
 	}
 	if g.process == nil {
 		if err := g.start(ctx); err != nil {
 			g.Close()
-			return nil, cmp.Or(ctx.Err(), err)
+			return cmp.Or(ctx.Err(), err)
 		}
 	}
-	answer, err := g.run(ctx, module, !g.isWarm)
-	if err != nil {
-		return nil, err
+	modules := slices.DeleteFunc(slices.Clone(all), func(module harness.Parcel) bool {
+		return isTooLarge(module) || g.ahead[string(module.Bytes)] != nil
+	})
+	modules = modules[:min(len(modules), forksPerCore*runtime.GOMAXPROCS(0), mostForks)]
+	results, err := g.run(ctx, modules, !g.isWarm)
+	for i, r := range results {
+		g.ahead[string(modules[i].Bytes)] = r
 	}
 	if !g.isWarm {
-		g.warmUp = append(g.warmUp, module)
+		g.warmUp = append(g.warmUp, modules...)
 	}
-	return []platform.Answer{answer}, nil
+	return err
 }
 
-func (g *Gem5) run(ctx context.Context, module harness.Parcel, keep bool) (answer platform.Answer, err error) {
-	var r reply
-	if err := exchange(ctx, g.process, request{module.Bytes, basePatience + stepPatience*module.Steps, keep}, &r); err != nil {
-		g.Close()
-		return answer, err
+func (g *Gem5) run(ctx context.Context, modules []harness.Parcel, keep bool) ([]*result, error) {
+	asked, got := request{Keep: keep}, reply{}
+	for _, module := range modules {
+		asked.Jobs = append(asked.Jobs, job{module.Bytes, basePatience + stepPatience*module.Steps})
 	}
+	if err := exchange(ctx, g.process, asked, &got); err != nil {
+		g.Close()
+		return nil, err
+	}
+	return got.Results, nil
+}
+
+func (g *Gem5) answer(r *result) (answer platform.Answer, err error) {
 	answer.Cycles, answer.Coverage = r.Cycles, g.index(r.Coverage)
 	answer.Report, err = harness.ReadReport(bytes.NewReader(r.Output))
 	switch {
@@ -235,7 +271,7 @@ func (g *Gem5) run(ctx context.Context, module harness.Parcel, keep bool) (answe
 	case r.Died:
 		answer.Report, err = r.explain()
 	case r.Hung:
-		err = &platform.Failure{Kind: platform.Hang, Cause: "no run ends"}
+		err = &platform.Failure{Kind: platform.Hang, Cause: "no run ends", Cycles: r.Cycles}
 	default:
 		err = errors.Join(errors.New("gem5 gave no whole report"), err)
 	}

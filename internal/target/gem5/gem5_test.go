@@ -40,17 +40,25 @@ func openMock(t *testing.T, timeout time.Duration) target.Target {
 
 // store runs a test that stores a number.
 func store(t *testing.T, device target.Target, number int) (*target.Result, error) {
-	return run(t, device, fmt.Sprintf("X86_64 store\n{}\nP0 | P1;\nmovl $%d,(x) | movl $1,(y);\nexists (y=1)\n", number))
+	return run(t, device, storing(number))
+}
+
+func storing(number int) string {
+	return fmt.Sprintf("X86_64 store\n{}\nP0 | P1;\nmovl $%d,(x) | movl $1,(y);\nlocations [x;]\nexists (y=1)\n", number)
 }
 
 func run(t *testing.T, device target.Target, text string) (*target.Result, error) {
+	return prepare(t, device, text).Run(t.Context())
+}
+
+func prepare(t *testing.T, device target.Target, text string) *target.Test {
 	test, err := litmus.Parse("test", []byte(text))
 	check(t, err)
 	program, err := test.Resolve()
 	check(t, err)
 	ready, err := device.Prepare(program)
 	check(t, err)
-	return ready.Run(t.Context())
+	return ready
 }
 
 func expectPass(t *testing.T, device target.Target) {
@@ -74,6 +82,21 @@ func TestFaultsThatRepeatAreFindings(t *testing.T) {
 			t.Errorf("got %+v, want %+v", result.DeviceFault, want)
 		}
 		expectPass(t, device)
+	}
+}
+
+func TestEachTestOfABatchGetsItsOwnResult(t *testing.T) {
+	device, numbers := openMock(t, 0), []int{1, 2, gem5.Panics, 3, 3, gem5.Hangs, 4, 5, 6, 7}
+	var tests []*target.Test
+	for _, number := range numbers {
+		tests = append(tests, prepare(t, device, storing(number)))
+	}
+	for i, test := range tests {
+		result, err := test.Run(t.Context())
+		check(t, err)
+		if fails := numbers[i] >= gem5.Panics; fails != (result.DeviceFault != nil) || !fails && result.Outcomes[0].State[0].Int != int64(numbers[i]) {
+			t.Errorf("the test that stores %d gives %+v and %+v", numbers[i], result.Result, result.DeviceFault)
+		}
 	}
 }
 

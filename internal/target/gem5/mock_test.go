@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 )
 
 // TestMain stands in for gem5 and driver.py, if it is started as they are.
@@ -57,33 +58,40 @@ func mock() {
 	must(replies.Encode(greeting{"x86", mockCores}))
 
 	hasPanicked, isBroken := false, false
-	for {
-		var r request
-		if requests.Decode(&r) != nil {
-			return
-		}
+	run := func(module []byte) *result {
 		has := func(number uint32) bool {
-			return bytes.Contains(r.Module, binary.LittleEndian.AppendUint32(nil, number))
+			return bytes.Contains(module, binary.LittleEndian.AppendUint32(nil, number))
 		}
-		answer := reply{Cycles: 1000, Coverage: map[string]uint64{"L1Cache_Controller.I.Load": 7}}
+		answer := &result{Cycles: 1000, Coverage: map[string]uint64{"L1Cache_Controller.I.Load": 7}}
 		switch isBroken = isBroken || has(BreaksAll); {
 		case has(Panics), has(PanicsOnce) && !hasPanicked, isBroken:
 			hasPanicked = hasPanicked || has(PanicsOnce)
-			answer = reply{Died: true, Signal: sigABRT, Messages: warning + invalidTransition}
+			answer = &result{Died: true, Signal: sigABRT, Messages: warning + invalidTransition}
 		case has(Hangs):
 			answer.Hung = true
 		case has(IsFatal):
-			answer = reply{Died: true, Signal: sigABRT, Messages: "src/sim/mem_pool.cc:120: fatal: Out of memory\n"}
+			answer = &result{Died: true, Signal: sigABRT, Messages: "src/sim/mem_pool.cc:120: fatal: Out of memory\n"}
 		case has(KillsGem5):
 			log.Fatal("killed")
 		case has(FreezesGem5):
-			continue
+			time.Sleep(time.Hour)
 		default:
-			if answer.Output = runNatively(executable, r.Module); has(IsCutShort) {
+			if answer.Output = runNatively(executable, module); has(IsCutShort) {
 				answer.Output = answer.Output[:len(answer.Output)-1]
 			}
 		}
-		must(replies.Encode(answer))
+		return answer
+	}
+	for {
+		var asked request
+		if requests.Decode(&asked) != nil {
+			return
+		}
+		var r reply
+		for _, j := range asked.Jobs {
+			r.Results = append(r.Results, run(j.Module))
+		}
+		must(replies.Encode(r))
 	}
 }
 

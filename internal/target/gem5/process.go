@@ -36,17 +36,25 @@ type greeting struct {
 	Cores int    `json:"cores"`
 }
 
-// A request has a module run.
+// A request has some modules run.
 type request struct {
-	Module []byte `json:"module"`
-	// Patience is how many cycles may pass with no sign of progress.
-	Patience int `json:"patience"`
-	// Keep runs it in gem5 itself and not in a fork, so later ones start where it ends.
+	Jobs []job `json:"jobs"`
+	// Keep runs them in gem5 itself and not in forks, so later ones start where they end.
 	Keep bool `json:"keep"`
 }
 
-// A reply is what came of a request.
+type job struct {
+	Module []byte `json:"module"`
+	// Patience is how many cycles may pass with no sign of progress.
+	Patience int `json:"patience"`
+}
+
+// A reply has a result for each job of a request.
 type reply struct {
+	Results []*result `json:"results"`
+}
+
+type result struct {
 	Output   []byte            `json:"output"`
 	Cycles   uint64            `json:"cycles"`
 	Coverage map[string]uint64 `json:"coverage"`

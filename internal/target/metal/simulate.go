@@ -114,7 +114,7 @@ func (s *simulation) run(ctx context.Context, cmd *exec.Cmd) error {
 	silent, err := s.listen(output)
 	switch {
 	case s.Fault != nil:
-		return (*platform.Failure)(s.Fault)
+		return &platform.Failure{Kind: s.Fault.Kind, Cause: s.Fault.Cause}
 	case s.alarm != nil && (err != nil || !s.Ended && s.board.Console.Kind != bare.Dump):
 		return s.alarm
 	case err != nil:

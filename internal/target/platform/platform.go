@@ -38,7 +38,8 @@ type Traits struct {
 	script.Traits
 	// Heap is the size of the heap that its host gives the runtime.
 	Heap int
-	// Gathers is set if each call of Run is dear. It then gets all tests that are ready.
+	// Gathers is set if each call of Run is dear, or runs modules side by side.
+	// It then gets all tests that are ready.
 	Gathers bool
 }
 
@@ -66,7 +67,11 @@ type Answer struct {
 
 // A Failure is a panic, a failed assertion or a hang of the device. It is a
 // finding only if the same test causes it again, and a trivial one does not.
-type Failure script.Fault
+type Failure struct {
+	Kind, Cause string
+	// Cycles is how many the module took up to then, if that is known.
+	Cycles uint64
+}
 
 // The usual kinds of failure.
 const (
