@@ -28,7 +28,11 @@ func (f *Finding) text(source string) string {
 		fmt.Fprintf(&text, "The test has %d instructions in %d threads.\n", n, len(f.Test.Threads))
 	}
 	if f.Violation == nil {
-		fmt.Fprintf(&text, "\nRun %d ends in a fault of the device, %s: %s\n", f.Run+1, f.Fault.Kind, f.Fault.Cause)
+		run := "A run" // not every device says which
+		if f.Run > 0 {
+			run = fmt.Sprint("Run ", f.Run+1)
+		}
+		fmt.Fprintf(&text, "\n%s ends in a fault of the device, %s: %s\n", run, f.Fault.Kind, f.Fault.Cause)
 	} else {
 		lines := f.Violation.Lines()
 		if len(lines) > shownProof {

@@ -27,21 +27,25 @@ type Finding struct {
 	Messages []uarch.Transition
 }
 
-// Examine returns the first failure in a recording of a test's script, or nil if there is none.
-func Examine(ctx context.Context, checker *script.Checker, test *racy.Test, s *script.Script, r *script.Recording) (*Finding, error) {
-	violation, err := checker.Check(ctx, s, r)
+// Examine returns the first failure in a recording of a test's trial, or nil if there is none.
+func Examine(ctx context.Context, checker *script.Checker, test *racy.Test, trial script.Trial, r *script.Recording) (*Finding, error) {
+	// A replay needs the whole trial, as some devices do not say which run had their fault.
+	f := &Finding{Test: test, Script: trial.Script, Recording: r, Runs: trial.Runs}
+	violation, err := checker.Check(ctx, trial.Script, r)
 	switch {
 	case violation != nil:
-		return &Finding{Test: test, Script: s, Recording: r, Run: violation.Run, Runs: r.Runs, Violation: violation}, nil
+		f.Run, f.Violation = violation.Run, violation
 	case err == nil && r.Fault != nil:
-		return &Finding{Test: test, Script: s, Recording: r, Run: r.Runs, Runs: r.Runs + 1, Fault: r.Fault}, nil
+		f.Run, f.Fault = r.Runs, r.Fault
+	default:
+		return nil, err
 	}
-	return nil, err
+	return f, nil
 }
 
 // SetRun gives a finding whose recording holds only its own run the place of that run in its trial.
-func (f *Finding) SetRun(run, runs int) {
-	if f.Run, f.Runs = run, runs; f.Violation != nil {
+func (f *Finding) SetRun(run int) {
+	if f.Run = run; f.Violation != nil {
 		f.Violation.Run = run
 	}
 }

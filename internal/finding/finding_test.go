@@ -34,7 +34,7 @@ func examine(t *testing.T, arch litmus.Arch, r script.Recording, threads ...[]ra
 	if r.Values != nil {
 		r.Runs = 1
 	}
-	f, err := Examine(t.Context(), script.NewChecker(script.ModelFor(arch)), test, s, &r)
+	f, err := Examine(t.Context(), script.NewChecker(script.ModelFor(arch)), test, script.Trial{Script: s, Runs: 3}, &r)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -87,6 +87,20 @@ func TestAFindingKnowsWhatToBlame(t *testing.T) {
 		if c.f.Cause() != c.cause || !strings.Contains(c.f.Text(), c.condition+"\n") || !slices.Equal(slices.Compact(culprits), c.culprits) || !slices.Equal(c.f.Addresses(), c.addresses) {
 			t.Errorf("want %s, got %s with the culprits %v at %#x:\n%s", c.cause, c.f.Cause(), culprits, c.f.Addresses(), c.f.Text())
 		}
+	}
+}
+
+// gem5 reports a fault with no run, though it may come in the last of the trial.
+func TestAFaultIsReplayedWithItsWholeTrial(t *testing.T) {
+	if text := crash(t).Text(); !strings.Contains(text, "\nRuns=3\n") || !strings.Contains(text, "A run ends in a fault") {
+		t.Error(text)
+	}
+}
+
+func TestALostStoreIsNotBlamedOnAnAtomic(t *testing.T) {
+	lost := examine(t, litmus.X86_64, script.Recording{Values: []uint32{2}, Replaced: []uint32{0, 0, 0}}, []racy.Op{store(x)}, []racy.Op{store(x)})
+	if text := lost.Text(); !strings.Contains(text, "coherence: two stores both replaced x=0,") {
+		t.Error(text)
 	}
 }
 

@@ -51,11 +51,11 @@ func (f *Folder) Load(ctx context.Context, a *Account) (*Finding, error) {
 			return nil, err
 		}
 	}
-	found, err := Examine(ctx, checker, test, s, recording)
+	found, err := Examine(ctx, checker, test, script.Trial{Script: s, Runs: max(RunsOf(s), a.Run, 1)}, recording)
 	if found == nil {
 		return nil, &textfile.Error{File: f.File(a.Trace), Err: cmp.Or(err, errors.New("the model allows it"))}
 	}
-	found.SetRun(max(a.Run-1, 0), max(RunsOf(s), a.Run, 1))
+	found.SetRun(max(a.Run-1, 0))
 	found.Messages = a.Messages
 	return found, nil
 }

@@ -47,7 +47,7 @@ func (e *UnsavedError) Unwrap() error { return e.Err }
 // keep saves a failed attempt, or counts it if an earlier one has its cause.
 func (c *Campaign) keep(ctx context.Context, a *Attempt) error {
 	// An interrupt must not lose it.
-	f, err := finding.Examine(context.WithoutCancel(ctx), c.checker, a.Test, a.Script, a.Recording)
+	f, err := finding.Examine(context.WithoutCancel(ctx), c.checker, a.Test, a.trial(), a.Recording)
 	if err != nil {
 		return err
 	}

@@ -131,8 +131,8 @@ func (v *Violation) proof(e *trace.Explanation) (p Proof) {
 func (v *Violation) Reason() string {
 	switch v.Rule {
 	case Coherence:
-		if cycle := v.Explanation.Cycle; len(cycle) > 0 && cycle[0].Relation == trace.Atomicity {
-			return "two stores replaced the same value, so one of them was lost"
+		if old, isShared := v.replacedTwice(); isShared {
+			return fmt.Sprintf("two stores both replaced %s=%d, so one of them was lost", v.Event(v.Explanation.Cycle[0].Op).Location, old)
 		}
 		return "the accesses to one variable fit no single order of its values"
 	case Atomicity:
@@ -156,6 +156,17 @@ func (v *Violation) Reason() string {
 		}
 	}
 	return text + "nobody stored there"
+}
+
+// replacedTwice returns the value that the two writes of a cycle both say they replaced, if they do.
+func (v *Violation) replacedTwice() (old uint64, ok bool) {
+	cycle := v.Explanation.Cycle
+	if len(cycle) != 2 {
+		return 0, false
+	}
+	a, b := v.Trace.Ops[cycle[0].Op], v.Trace.Ops[cycle[1].Op]
+	says := func(op trace.Op) bool { return op.Kind == trace.Atomic || op.Flags&trace.Overwrites != 0 }
+	return a.Old, says(a) && says(b) && a.Old == b.Old
 }
 
 // Lines returns the rule with its reason, and then the proof.

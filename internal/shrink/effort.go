@@ -12,6 +12,8 @@ type effort struct {
 	// A result has failed so many times at least, and at no lower a rate than the floor.
 	confirmations int
 	floor         float64
+	// isGreedy is set to try only what is smaller than every test that has failed.
+	isGreedy bool
 }
 
 // The paces of a simulator that is as quick as the built-in one, and of one that declares none.
@@ -26,4 +28,18 @@ func effortFor(traits script.Traits) effort {
 	}
 	pace := max(traits.Pace, usualPace)
 	return effort{brood: 8, trial: 1000, restart: pace / 2, patience: 5 * pace, budget: 60 * pace, confirmations: 3, floor: 2e-3}
+}
+
+// effortForFault is effortFor when the failure is a fault. That ends its trial,
+// so it tells little of a rate, and on a slow device it costs as much as many
+// trials. There, each fault must bring a smaller test.
+func effortForFault(traits script.Traits) effort {
+	e := effortFor(traits)
+	if traits.Slow && traits.Pace < quickPace {
+		e.isGreedy, e.brood, e.confirmations = true, 1, 2
+		if traits.Exact {
+			e.confirmations = 1
+		}
+	}
+	return e
 }

@@ -199,12 +199,12 @@ func (l *lab) explain(c *candidate) bool {
 	test := c.test
 	test.Scene = c.trial.Scene
 	// This is quick, and is worth doing after an interrupt.
-	f, err := finding.Examine(context.WithoutCancel(l.ctx), l.checker, &test, c.trial.Script, c.witness)
+	f, err := finding.Examine(context.WithoutCancel(l.ctx), l.checker, &test, c.trial, c.witness)
 	if f == nil {
 		l.err = cmp.Or(l.err, err)
 		return false
 	}
-	f.SetRun(c.soonest, c.trial.Runs)
+	f.SetRun(c.soonest)
 	c.finding, c.draft = f, draftOf(f)
 	return true
 }

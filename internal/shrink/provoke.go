@@ -33,7 +33,7 @@ func Provoke(ctx context.Context, device script.Device, checker *script.Checker,
 		for i, r := range recordings {
 			seeded := *test
 			seeded.Scene = trials[i].Scene
-			if f, err = finding.Examine(ctx, checker, &seeded, trials[i].Script, r); f != nil || err != nil {
+			if f, err = finding.Examine(ctx, checker, &seeded, trials[i], r); f != nil || err != nil {
 				return f, runs, err
 			}
 			runs += r.Runs

@@ -48,6 +48,9 @@ func Shrink(ctx context.Context, device script.Device, checker *script.Checker, 
 		effort: effortFor(traits), ctx: ctx, device: device, span: traits.Span, checker: checker, first: f,
 		random: rand.New(rand.NewPCG(1, 2)), tried: map[string]*candidate{},
 	}}
+	if f.Fault != nil {
+		s.effort = effortForFault(traits)
+	}
 	if s.root = (&candidate{test: *f.Test, finding: f, draft: first}); !s.root.prepare() || !s.fits(first) {
 		return f, fmt.Errorf("unsupported: its addresses must be below %#x on this target", traits.Span)
 	}
@@ -112,9 +115,12 @@ func (s *shrinker) breed() (brood []*candidate) {
 		}
 		e := editor{draft: parent.draft.clone(), random: s.random, known: s.known}
 		e.vary()
-		// One that has been tried gets another turn ever more seldom.
 		c := s.candidate(e.draft)
-		if c != nil && c.failures < s.confirmations && !slices.Contains(brood, c) && s.random.IntN(1+c.runs*c.cost/s.trial) == 0 {
+		if c == nil || s.isGreedy && len(front) > 0 && c.size >= front[0].size {
+			continue
+		}
+		// One that has been tried gets another turn ever more seldom.
+		if c.failures < s.confirmations && !slices.Contains(brood, c) && s.random.IntN(1+c.runs*c.cost/s.trial) == 0 {
 			brood = append(brood, c)
 		}
 	}

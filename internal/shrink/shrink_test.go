@@ -86,7 +86,7 @@ func replay(t *testing.T, device script.Device, f *finding.Finding) *finding.Fin
 	if err != nil {
 		t.Fatal(err)
 	}
-	again, err := finding.Examine(t.Context(), script.NewChecker(trace.TSO), f.Test, f.Script, recordings[0])
+	again, err := finding.Examine(t.Context(), script.NewChecker(trace.TSO), f.Test, script.Trial{Script: f.Script, Runs: f.Runs}, recordings[0])
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -181,6 +181,22 @@ func TestASlowDeviceRunsLittle(t *testing.T) {
 	shrunk := mustShrink(t, slow, randomFinding(t, device))
 	if size(shrunk) > goal || slow.operations > 300_000 {
 		t.Errorf("%d operations gave\n%s", slow.operations, shrunk.Text())
+	}
+}
+
+func TestASlowDeviceHasFewFaults(t *testing.T) {
+	// A store and a flush in one thread bring the device down, which says neither where nor when.
+	faults := 0
+	device := &wrapper{Device: simulator(t, "mesi"), after: func(trial script.Trial, r *script.Recording) error {
+		if slices.ContainsFunc(trial.Flushes, func(f script.Flush) bool {
+			return slices.ContainsFunc(trial.Trace.Ops, func(op trace.Op) bool { return op.Kind == trace.Store && int(op.Thread) == f.Thread })
+		}) {
+			*r, faults = script.Recording{Fault: &script.Fault{Kind: "hang"}}, faults+1
+		}
+		return nil
+	}}
+	if shrunk := mustShrink(t, device, randomFinding(t, device)); size(shrunk) != 2 || faults > 30 {
+		t.Errorf("%d faults gave\n%s", faults, shrunk.Text())
 	}
 }
 
