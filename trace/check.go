@@ -2,6 +2,7 @@ package trace
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/concord-verify/concord/internal/schedule"
@@ -35,10 +36,13 @@ type Options struct {
 type Checker struct {
 	Options
 
-	trace   *Trace
+	piece   Trace // of the trace that is being read
+	planned int   // how many operations there is room for
+	ready   bool  // it has taken a whole trace, and not yet judged it
 	verdict Verdict
 	flaw    []Step // a cycle within one address, which needed no graph
 
+	entries
 	census
 	memory
 	program
@@ -53,34 +57,40 @@ func NewChecker(options Options) *Checker { return &Checker{Options: options} }
 // exactly if there is an error: an [*Error] for a fault in the trace, or else
 // why the search stopped, such as the context's error.
 func (c *Checker) Check(ctx context.Context, t *Trace) (verdict Verdict, err error) {
-	c.trace, c.flaw = t, c.flaw[:0]
-	allowed, err := c.check(ctx)
-	switch {
+	c.reset()
+	if err := c.takeLast(t); err != nil {
+		return Unknown, err
+	}
+	return c.Judge(ctx)
+}
+
+// Judge is Check for the trace that [Checker.Read] has just taken.
+func (c *Checker) Judge(ctx context.Context) (verdict Verdict, err error) {
+	if !c.ready {
+		return Unknown, errors.New("no trace awaits a verdict")
+	}
+	c.ready = false
+	switch allowed, err := c.allows(ctx); {
 	case err != nil:
-		c.verdict = Unknown
+		return Unknown, err
 	case allowed:
 		c.verdict = Allowed
 	default:
 		c.verdict = Forbidden
 	}
-	return c.verdict, err
+	return c.verdict, nil
 }
 
-func (c *Checker) check(ctx context.Context) (allowed bool, err error) {
+func (c *Checker) allows(ctx context.Context) (bool, error) {
 	if int(c.Model) >= len(modelNames) {
 		return false, fmt.Errorf("there is no model %d", c.Model)
 	}
-	if err := c.validate(); err != nil {
-		return false, err
+	for _, stage := range [...]func(*Checker){(*Checker).chain, (*Checker).placeValues, (*Checker).placeOps} {
+		if len(c.flaw) == 0 {
+			stage(c)
+		}
 	}
-	if err := c.match(); err != nil {
-		return false, err
-	}
-	if c.chain(); len(c.flaw) > 0 {
-		return false, nil
-	}
-	c.placeValues()
-	if c.placeOps(); len(c.flaw) > 0 {
+	if len(c.flaw) > 0 {
 		return false, nil
 	}
 	return c.graph.Solve(ctx)
@@ -91,10 +101,10 @@ const none = schedule.None
 
 type node = schedule.Node
 
-// A link is a kind of edge. An edge is labelled with its link and the
-// operation that called for it.
-type link uint32
+// A link is a kind of edge, and its label.
+type link = schedule.Label
 
+// The links. Their operation is the one that called for the edge.
 const (
 	ordered     link = iota // the thread keeps the source before the operation
 	fenced                  // the operation is a fence after the source
@@ -106,14 +116,4 @@ const (
 	observed                // the thread of the operation saw one value and then another
 	guards                  // POW: the source is before the operation, whose value the target ends
 	publishes               // POW: the target is a fence after the operation, which saw the source
-
-	linkBits = 4
 )
-
-func (c *Checker) edge(from, to node, l link, op int32) {
-	c.graph.Edge(from, to, schedule.Label(uint32(op)<<linkBits|uint32(l)))
-}
-
-func unpack(label schedule.Label) (l link, op int) {
-	return link(label & (1<<linkBits - 1)), int(label >> linkBits)
-}

@@ -8,11 +8,11 @@ import "github.com/concord-verify/concord/internal/room"
 // placeValues starts the graph with the life of each value, and makes the
 // chains of an address take turns.
 func (c *Checker) placeValues() {
-	ops, chains := c.trace.Ops, 0
+	chains := 0
 	for _, a := range c.addresses {
 		chains += int(a.chains)
 	}
-	c.graph.Reset(len(ops), len(c.addresses), chains)
+	c.graph.Reset(len(c.ops), len(c.addresses), chains)
 	if c.Model == POW {
 		for range c.values {
 			c.graph.Node() // its start
@@ -27,18 +27,18 @@ func (c *Checker) placeValues() {
 		switch {
 		case v.next != none:
 			v.end = c.start(v.next)
-			c.edge(start, v.end, overwritten, v.store)
+			c.graph.Edge(start, v.end, overwritten)
 		case v.end == none && v.store != none:
 			v.end = start
-		case v.end == manyLoads || v.store == none || c.Model == POW || ops[v.end].Thread == ops[v.store].Thread:
+		case v.end == manyLoads || v.store == none || c.Model == POW || c.ops[v.end].cell == c.ops[v.store].cell:
 			v.end = c.graph.Node()
-			c.edge(start, v.end, overwritten, v.store)
+			c.graph.Edge(start, v.end, overwritten)
 		}
 		if v.next == none {
 			c.closeChain(v)
 		}
 	}
-	for id := 0; id < len(c.values) && c.kinds[Final] > 0; id++ {
+	for id := 0; id < len(c.values) && c.has(Final); id++ {
 		if c.values[id].prev == none {
 			c.placeBeforeFinal(int32(id))
 		}
@@ -51,7 +51,7 @@ func (c *Checker) start(id int32) node {
 	if store := c.values[id].store; c.Model != POW || store == none {
 		return store
 	}
-	return node(len(c.trace.Ops)) + id
+	return node(len(c.ops)) + id
 }
 
 // closeChain ends a chain with its last value.
@@ -69,11 +69,11 @@ func (c *Checker) placeBeforeFinal(head int32) {
 	if final == none {
 		return
 	}
-	last := &c.values[c.valueOf[final]]
+	last := &c.values[c.ops[final].value]
 	later := v
 	switch {
 	case last.head != head && c.values[last.head].store != none:
-		c.edge(v.last, c.start(last.head), observed, final)
+		c.graph.Edge(v.last, c.start(last.head), observed)
 		return
 	case last.head == head && last.next == none:
 		return
@@ -90,7 +90,7 @@ func (c *Checker) observe(cell *cell, i, id int32, wrote bool) {
 	switch head := &c.values[v.head]; {
 	case v.head == last.head && (v.rank > last.rank || v.rank == last.rank && !wrote):
 	case v.head != last.head && head.store != none:
-		c.edge(c.values[last.head].last, c.start(v.head), observed, i)
+		c.graph.Edge(c.values[last.head].last, c.start(v.head), observed)
 	default:
 		c.faultBackward(cell.access, i, last.store, wrote)
 	}

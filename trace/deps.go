@@ -11,9 +11,9 @@ func (c *Checker) branch(e *event) {
 
 // speculate holds back later writes, and what follows an ISB, for a result.
 func (c *Checker) speculate(e *event, result node) {
-	c.raise(e, &e.writeGate, result, depends)
-	if c.Model == Armv8 && c.kinds[ISB] > 0 {
-		c.raise(e, &e.undecided, result, depends)
+	c.raise(&e.writeGate, result, depends)
+	if c.Model == Armv8 && c.has(ISB) {
+		c.raise(&e.undecided, result, depends)
 	}
 }
 
@@ -26,13 +26,13 @@ func (c *Checker) depend(e *event, first node) {
 		case Ctrl:
 			continue
 		case Addr:
-			c.edge(result, first, depends, e.op)
+			c.graph.Edge(result, first, depends)
 			c.speculate(e, result)
 		case Data:
-			c.edge(result, e.node, depends, e.op)
+			c.graph.Edge(result, e.node, depends)
 		}
 		if e.cell.write == e.node && e.cell.forward != e.node {
-			c.raise(e, &e.cell.forward, result, depends)
+			c.raise(&e.cell.forward, result, depends)
 		}
 	}
 }

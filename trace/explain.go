@@ -10,14 +10,13 @@ import (
 
 var errNotForbidden = errors.New("the last trace that was checked is not forbidden")
 
-// Explain says why the trace of the last Check is forbidden. That trace must
-// not have changed.
+// Explain says why the last trace that was judged is forbidden.
 func (c *Checker) Explain(ctx context.Context) (*Explanation, error) {
 	if c.verdict != Forbidden {
 		return nil, errNotForbidden
 	}
 	// The search meets a cycle by chance. That of a shrunk trace is short.
-	s := newShrinker(c, 200_000+20*len(c.trace.Ops))
+	s := newShrinker(c, 200_000+20*len(c.ops))
 	if err := s.shrink(ctx); err != nil {
 		return nil, err
 	}
@@ -27,7 +26,7 @@ func (c *Checker) Explain(ctx context.Context) (*Explanation, error) {
 		if err != nil {
 			return nil, err
 		}
-		*e = s.failing.explain(proof, s.failing.owners())
+		*e = s.failing.explain(proof)
 	}
 	e.finish(s.origins)
 	return e, nil
@@ -54,27 +53,12 @@ func (e *Explanation) finish(origins []int) {
 	}
 }
 
-// owners returns the operation of each node that stands for one.
-func (c *Checker) owners() map[node]int {
-	owners := map[node]int{}
-	for i := range c.trace.Ops {
-		owners[node(i)] = i
-	}
-	for id, v := range c.values {
-		owners[c.start(int32(id))] = int(v.store)
-	}
-	for _, half := range c.halves {
-		owners[half.node] = int(half.op)
-	}
-	return owners
-}
-
-func (c *Checker) explain(proof *schedule.Proof, owners map[node]int) (e Explanation) {
+func (c *Checker) explain(proof *schedule.Proof) (e Explanation) {
 	if proof.Cycle != nil {
-		return Explanation{Cycle: c.steps(proof.Cycle, owners)}
+		return Explanation{Cycle: c.steps(proof.Cycle)}
 	}
 	for i, sub := range proof.Cases {
-		e.Cases = append(e.Cases, Case{owners[proof.Starts[i]], owners[proof.Starts[1-i]], c.explain(sub, owners)})
+		e.Cases = append(e.Cases, Case{c.owner(proof.Starts[i]), c.owner(proof.Starts[1-i]), c.explain(sub)})
 	}
 	return e
 }
@@ -107,12 +91,12 @@ func (w *walk) reach(op int) {
 }
 
 // steps returns a cycle of the graph as one of operations.
-func (c *Checker) steps(cycle []schedule.Edge, owners map[node]int) []Step {
-	first := slices.IndexFunc(cycle, func(e schedule.Edge) bool { _, owned := owners[e.From]; return owned })
-	w := walk{[]Step{{Op: owners[cycle[first].From]}}}
+func (c *Checker) steps(cycle []schedule.Edge) []Step {
+	first := slices.IndexFunc(cycle, func(e schedule.Edge) bool { return c.owner(e.From) != none })
+	w := walk{[]Step{{Op: c.owner(cycle[first].From)}}}
 	for _, edge := range slices.Concat(cycle[first:], cycle[:first]) {
 		c.follow(&w, edge)
-		if op, owned := owners[edge.To]; owned {
+		if op := c.owner(edge.To); op != none {
 			w.reach(op)
 		}
 	}
@@ -124,12 +108,9 @@ func (c *Checker) steps(cycle []schedule.Edge, owners map[node]int) []Step {
 
 // follow adds what an edge says to a walk.
 func (c *Checker) follow(w *walk, edge schedule.Edge) {
-	l, op := unpack(edge.Label)
-	if edge.Supposed {
-		l = overwritten
-	}
+	l, op := c.cause(edge)
 	overwrite := func() {
-		if c.trace.Ops[w.steps[len(w.steps)-1].Op].Kind == Load {
+		if c.ops[w.steps[len(w.steps)-1].Op].kind == Load {
 			w.leave(FromRead)
 		}
 		w.leave(Coherence)
@@ -163,16 +144,4 @@ func (c *Checker) follow(w *walk, edge schedule.Edge) {
 		w.reach(op)
 		w.leave(ProgramOrder)
 	}
-}
-
-// witnesses returns an access with the one before it to the same address in
-// its thread, if there is one, or else a final value.
-func (c *Checker) witnesses(op int) []int {
-	ops := c.trace.Ops
-	for i := op - 1; i >= 0 && ops[op].Kind != Final; i-- {
-		if ops[i].Addr == ops[op].Addr && ops[i].Thread == ops[op].Thread && ops[i].Kind.accesses() {
-			return []int{i, op}
-		}
-	}
-	return []int{op}
 }

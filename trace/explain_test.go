@@ -81,6 +81,18 @@ func examine(t *testing.T, checker *Checker, x *Trace) (e *Explanation, steps in
 	return e, audit(t, x, e)
 }
 
+func TestBlamesAtomicityOnlyOnAtomics(t *testing.T) {
+	for second, want := range map[string]Relation{"1: v0 := 2 was=0\n": Coherence, "1: { v0 == 0; v0 := 2 }\n": Atomicity} {
+		checker, x := NewChecker(Options{}), parse(t, "0: v0 := 1 was=0\n"+second)
+		if allows(t, checker, x) {
+			t.Fatalf("two writes replace one value in\n%s", x)
+		}
+		if e, _ := examine(t, checker, x); e.Cycle[0].Relation != want || e.Cycle[1].Relation != want {
+			t.Errorf("the edges should be %s in\n%s", want, e.Text(x))
+		}
+	}
+}
+
 func TestExplainsAndShrinksSmallTraces(t *testing.T) {
 	rng := rand.New(rand.NewPCG(9, 10))
 	for range 600 * *effort {

@@ -43,13 +43,13 @@ const (
 )
 
 // Text returns the explanation of a trace in indented lines.
-func (e *Explanation) Text(t *Trace) string {
+func (e *Explanation) Text(t Listing) string {
 	var text strings.Builder
 	e.write(&text, t, "  ")
 	return text.String()
 }
 
-func (e *Explanation) write(text *strings.Builder, t *Trace, indent string) {
+func (e *Explanation) write(text *strings.Builder, t Listing, indent string) {
 	for i, c := range e.Cases {
 		// The last case runs on at the same depth, so that a long proof stays narrow.
 		if i == 0 || len(c.Cases) == 0 {

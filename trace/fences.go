@@ -1,14 +1,14 @@
 package trace
 
 // gather returns a node that follows those of a list, which it then stands for.
-func (c *Checker) gather(e *event, list *[]node) node {
+func (c *Checker) gather(list *[]node) node {
 	if len(*list) == 0 {
 		return none
 	}
 	if len(*list) > 1 {
 		hub := c.graph.Node()
 		for _, n := range *list {
-			c.edge(n, hub, ordered, e.op)
+			c.graph.Edge(n, hub, ordered)
 		}
 		*list = append((*list)[:0], hub)
 	}
@@ -16,29 +16,29 @@ func (c *Checker) gather(e *event, list *[]node) node {
 }
 
 // raise makes a gate follow one more node.
-func (c *Checker) raise(e *event, gate *node, n node, l link) {
+func (c *Checker) raise(gate *node, n node, l link) {
 	if n != none && n != *gate {
 		hub := c.graph.Node()
-		c.edge(*gate, hub, ordered, e.op)
-		c.edge(n, hub, l, e.op)
+		c.graph.Edge(*gate, hub, ordered)
+		c.graph.Edge(n, hub, l)
 		*gate = hub
 	}
 }
 
 // fence places a Fence or an ISB.
-func (c *Checker) fence(e *event, op *Op) {
+func (c *Checker) fence(e *event, op *entry) {
 	switch {
 	case c.Model == SC:
-	case op.Kind == ISB:
+	case op.kind == ISB:
 		if c.Model == Armv8 {
-			c.raise(e, &e.readGate, e.undecided, fenced)
+			c.raise(&e.readGate, e.undecided, fenced)
 		}
-	case op.Orders == Full:
+	case op.orders == Full:
 		c.fullFence(e)
 	default:
 		order := func(pair Orders, earlier *[]node, later *node) {
-			if op.Orders&pair != 0 {
-				c.raise(e, later, c.gather(e, earlier), fenced)
+			if op.orders&pair != 0 {
+				c.raise(later, c.gather(earlier), fenced)
 			}
 		}
 		order(ReadRead, &e.reads, &e.readGate)
@@ -53,11 +53,11 @@ func (c *Checker) fullFence(e *event) {
 	if c.Model == POW {
 		c.publish(e)
 	}
-	c.edge(e.gate, e.node, ordered, e.op)
+	c.graph.Edge(e.gate, e.node, ordered)
 	for _, list := range [...][]node{e.reads, e.writes} {
 		for _, n := range list {
 			if n != e.gate {
-				c.edge(n, e.node, ordered, e.op)
+				c.graph.Edge(n, e.node, ordered)
 			}
 		}
 	}

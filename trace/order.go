@@ -10,6 +10,7 @@ type event struct {
 	*thread
 	cell  *cell
 	op    int32
+	value int32
 	node  node
 	flags Flags
 	deps  []Dep // those that lead to the operation
@@ -17,55 +18,58 @@ type event struct {
 
 // placeOps adds the edges of each operation.
 func (c *Checker) placeOps() {
-	t := c.trace
-	c.cellTable.reset(min(len(t.Ops), 16*len(c.addresses)))
-	c.cells, c.halves, c.fences = c.cells[:0], c.halves[:0], c.fences[:0]
-	if len(t.Deps) > 0 {
-		c.results = room.Of(c.results, len(t.Ops))
+	c.halves, c.fences = c.halves[:0], c.fences[:0]
+	if len(c.deps) > 0 {
+		c.results = room.Of(c.results, len(c.ops))
 	}
-	timed, deps := c.Model.timed() && len(t.Times) > 0 && !c.IgnoreTimes, t.Deps
-	var ops, nodes, values room.Front
+	timed, deps := c.Model.timed() && len(c.times) > 0 && !c.IgnoreTimes, c.deps
+	var ops, nodes room.Front
 	var e event
-	for i := range t.Ops {
-		if i%batch == 0 {
-			latest := c.findCells(i)
-			ops, nodes, values = room.Ahead(t.Ops, ops, i), c.graph.Ahead(nodes, node(i)), room.Ahead(c.values, values, int(latest))
+	for i := range c.ops {
+		if i%batch == 0 && len(c.ops) > cached {
+			ops, nodes = room.Ahead(c.ops, ops, i), c.graph.Ahead(nodes, node(i))
+			c.fetchValues(i + batch)
 		}
-		op, n := &t.Ops[i], 0
+		op, n := &c.ops[i], 0
 		for n < len(deps) && int(deps[n].To) == i {
 			n++
 		}
-		e.op, e.node, e.flags, e.deps, deps = int32(i), node(i), op.Flags, deps[:n], deps[n:]
-		switch op.Kind {
+		e.op, e.node, e.value, e.flags, e.deps, deps = int32(i), node(i), op.value, op.flags, deps[:n], deps[n:]
+		e.cell, op.edges = &c.cells[op.cell], c.graph.Edges()
+		switch e.thread = &c.threads[e.cell.thread]; op.kind {
 		case Final:
 		case Fence, ISB:
-			e.thread = c.thread(op.Thread)
 			c.branch(&e)
 			c.fence(&e, op)
 		default:
-			e.cell = &c.cells[c.cellOf[i%batch]]
-			e.thread = &c.threads[e.cell.thread]
 			if timed {
-				c.begin(&e, t.Times[i])
+				c.begin(&e, c.times[i])
 			}
 			if c.Model == POW {
-				c.accessPOW(&e, op.Kind)
+				c.accessPOW(&e, op.kind)
 			} else {
-				c.access(&e, op.Kind)
+				c.access(&e, op.kind)
 			}
 			if timed {
-				e.await(t.Times[i], e.node)
+				e.await(c.times[i], e.node)
 			}
 		}
 	}
-	if timed && c.Model == POW && c.GlobalClock {
+	if c.placed = c.graph.Edges(); timed && c.Model == POW && c.GlobalClock {
 		c.orderFencesByTime()
+	}
+}
+
+// fetchValues starts to bring into the cache those of the batch from an operation on.
+func (c *Checker) fetchValues(start int) {
+	for i := start; i < min(start+batch, len(c.ops)); i++ {
+		room.Fetch(&c.values[max(c.ops[i].value, 0)])
 	}
 }
 
 // access places a load, a store or an atomic.
 func (c *Checker) access(e *event, kind Kind) {
-	v, result := c.valueOf[e.op], e.node
+	v, result := e.value, e.node
 	if len(e.deps) > 0 {
 		c.branch(e)
 	}
@@ -85,7 +89,7 @@ func (c *Checker) access(e *event, kind Kind) {
 		c.write(e, v, none)
 		c.keep(e, true, true)
 	}
-	if len(c.trace.Deps) > 0 {
+	if len(c.deps) > 0 {
 		if c.results[e.op] = result; kind == Store && c.Model != RVWMO {
 			c.results[e.op] = none // elsewhere the status of an exclusive store carries no order
 		}
@@ -116,18 +120,18 @@ func (c *Checker) read(e *event, id int32) {
 	if v.store != none && v.store == e.cell.write {
 		// It may take the value before other threads can.
 		if e.cell.forward == v.store {
-			c.edge(v.store, e.node, readsFrom, e.op)
+			c.graph.Edge(v.store, e.node, readsFrom)
 		} else {
-			c.edge(e.cell.forward, e.node, depends, e.op)
+			c.graph.Edge(e.cell.forward, e.node, depends)
 		}
 		if e.flags&(Acquire|AcquirePC) != 0 {
-			c.edge(e.cell.paired, e.node, ordered, e.op)
+			c.graph.Edge(e.cell.paired, e.node, ordered)
 		}
 	} else {
-		c.edge(v.store, e.node, readsFrom, e.op)
+		c.graph.Edge(v.store, e.node, readsFrom)
 	}
 	if v.end != e.node {
-		c.edge(e.node, v.end, outlived, e.op)
+		c.graph.Edge(e.node, v.end, outlived)
 	}
 	c.observe(e.cell, e.op, id, false)
 	if e.flags&Exclusive != 0 {
@@ -153,10 +157,10 @@ func (c *Checker) write(e *event, v int32, paired node) {
 func (c *Checker) keep(e *event, reads, writes bool) {
 	inQueue := writes && c.Model == TSO
 	if inQueue {
-		c.edge(e.lastWrite, e.node, ordered, e.op)
+		c.graph.Edge(e.lastWrite, e.node, ordered)
 	}
 	if !inQueue || e.gate != e.lastWriteGate && e.gate != e.lastWrite {
-		c.edge(e.gate, e.node, ordered, e.op)
+		c.graph.Edge(e.gate, e.node, ordered)
 	}
 	if c.Model == SC {
 		e.gate = e.node
@@ -166,11 +170,11 @@ func (c *Checker) keep(e *event, reads, writes bool) {
 		c.annotate(e)
 	}
 	if reads {
-		c.edge(e.readGate, e.node, ordered, e.op)
+		c.graph.Edge(e.readGate, e.node, ordered)
 		if c.Model.readsFirst() {
 			e.reads, e.readGate = e.reads[:0], none
 		} else if c.Model == WMO {
-			c.edge(e.unfenced(e.cell.read), e.node, ordered, e.op)
+			c.graph.Edge(e.unfenced(e.cell.read), e.node, ordered)
 			e.cell.read = e.node
 		}
 		if e.flags&NoReturn == 0 || c.Model != Armv8 {
@@ -178,7 +182,7 @@ func (c *Checker) keep(e *event, reads, writes bool) {
 		}
 	}
 	if writes {
-		c.edge(e.writeGate, e.node, ordered, e.op)
+		c.graph.Edge(e.writeGate, e.node, ordered)
 		if inQueue {
 			e.writes, e.writeGate, e.lastWrite, e.lastWriteGate = e.writes[:0], none, e.node, e.gate
 		}
@@ -194,11 +198,11 @@ func (c *Checker) annotate(e *event) {
 	// RISC-V lets a plain acquire pass a release, and any acquire a plain release.
 	strong := c.Model != RVWMO || e.flags&Exclusive != 0
 	if strong && e.flags&Acquire != 0 {
-		c.edge(e.release, e.node, ordered, e.op)
+		c.graph.Edge(e.release, e.node, ordered)
 	}
 	if e.flags&Release != 0 {
-		c.edge(c.gather(e, &e.reads), e.node, ordered, e.op)
-		c.edge(c.gather(e, &e.writes), e.node, ordered, e.op)
+		c.graph.Edge(c.gather(&e.reads), e.node, ordered)
+		c.graph.Edge(c.gather(&e.writes), e.node, ordered)
 		if strong {
 			e.release = e.node
 		}

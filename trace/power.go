@@ -12,34 +12,34 @@ package trace
 
 // accessPOW places a load, a store or an atomic.
 func (c *Checker) accessPOW(e *event, kind Kind) {
-	v, last := c.valueOf[e.op], e.cell.value
+	v, last := e.value, e.cell.value
 	first := v
 	if kind == Atomic {
 		first = c.values[v].prev
 	}
-	c.edge(e.gate, c.values[first].end, guards, e.op)
-	c.edge(e.gate, e.node, ordered, e.op)
-	c.edge(e.unfenced(e.cell.read), e.node, ordered, e.op)
+	c.graph.Edge(e.gate, c.values[first].end, guards)
+	c.graph.Edge(e.gate, e.node, ordered)
+	c.graph.Edge(e.unfenced(e.cell.read), e.node, ordered)
 	if kind != Store {
-		c.edge(c.values[first].store, e.node, readsFrom, e.op)
+		c.graph.Edge(c.values[first].store, e.node, readsFrom)
 		c.observe(e.cell, e.op, first, false)
 		e.cell.read = e.node
 	}
 	if kind != Load {
-		c.edge(e.unfenced(e.cell.write), e.node, ordered, e.op)
+		c.graph.Edge(e.unfenced(e.cell.write), e.node, ordered)
 		c.observe(e.cell, e.op, v, true)
 		e.cell.write = e.node
 	}
 	e.reads = append(e.reads, e.node)
 	if v != last {
-		e.unpublished = append(e.unpublished, e.op)
+		e.unpublished = append(e.unpublished, v)
 	}
 }
 
 // publish starts, before a fence, the values that its thread has met.
 func (c *Checker) publish(e *event) {
-	for _, op := range e.unpublished {
-		c.edge(c.start(c.valueOf[op]), e.node, publishes, op)
+	for _, v := range e.unpublished {
+		c.graph.Edge(c.start(v), e.node, publishes)
 	}
 	e.unpublished = e.unpublished[:0]
 }

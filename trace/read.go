@@ -9,16 +9,14 @@ import (
 	"io/fs"
 	"math"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/concord-verify/concord/internal/room"
+	"github.com/concord-verify/concord/internal/textfile"
 )
 
 // MaxLine is the length in bytes of the longest line that a Reader accepts.
 const MaxLine = 64 << 10
 
-var errTooLong = fmt.Errorf("the trace is longer than the limit of %d operations", MaxOps)
+var errTooLong = fmt.Errorf("the trace is longer than the limit of %d operations, or as many dependencies", MaxOps)
 
 // A Reader reads one trace after another. It reads no further than the line
 // that ends a trace, so the writer of a pipe can wait for each verdict.
@@ -29,6 +27,11 @@ type Reader struct {
 	line   int
 	done   bool
 
+	// Of the trace under way: how many bytes were left at its start, and how many
+	// operations were handed over in earlier pieces.
+	start  int64
+	handed int
+
 	// The operation that last took each id of each thread.
 	ids   table
 	named []int32
@@ -36,7 +39,7 @@ type Reader struct {
 
 // NewReader returns a reader of text in UTF-8, or in UTF-16 with a byte order mark.
 func NewReader(r io.Reader) *Reader {
-	text := transform.NewReader(bufio.NewReaderSize(r, MaxLine), unicode.BOMOverride(transform.Nop))
+	text := textfile.NewReader(bufio.NewReaderSize(r, MaxLine))
 	reader := &Reader{input: bufio.NewScanner(text)}
 	reader.input.Buffer(make([]byte, MaxLine), MaxLine)
 	reader.input.Split(wholeLines)
@@ -64,12 +67,15 @@ func wholeLines(text []byte, atEOF bool) (int, []byte, error) {
 // Read replaces t with the next trace, which ends at `check` or at the end of
 // the input. It returns io.EOF when none is left. After an [*Error], which
 // names the first bad line of a trace, it goes on with the next trace.
-func (r *Reader) Read(t *Trace) error {
+func (r *Reader) Read(t *Trace) error { return r.read(t, func() { r.grow(t) }) }
+
+// read is Read with a function that makes room in t when that is full.
+func (r *Reader) read(t *Trace, makeRoom func()) error {
 	t.Reset()
-	r.ids.reset(0)
-	r.named = r.named[:0]
+	r.ids.reset()
+	r.named, r.start, r.handed = r.named[:0], r.left(), 0
 	var first error
-	for s, start := &r.lines, r.left(); !r.done; s.nextLine() {
+	for s := &r.lines; !r.done; s.nextLine() {
 		r.line++
 		if s.at >= len(s.text) {
 			if err := r.refill(); err != nil {
@@ -83,18 +89,18 @@ func (r *Reader) Read(t *Trace) error {
 			return first
 		case first == nil:
 			if len(t.Ops) == cap(t.Ops) {
-				r.grow(t, start)
+				makeRoom()
 			}
 			r.parse(s, t)
 		}
-		if len(t.Ops) > MaxOps || r.line == math.MaxInt32 {
+		if r.handed+len(t.Ops) > MaxOps || len(t.Deps) > MaxOps || r.line == math.MaxInt32 {
 			r.done, s.err = true, errTooLong
 		}
 		if s.err != nil && first == nil {
 			first = &Error{r.line, s.err}
 		}
 	}
-	if first == nil && len(t.Ops) == 0 {
+	if first == nil && r.handed+len(t.Ops) == 0 {
 		return io.EOF
 	}
 	return first
@@ -142,34 +148,48 @@ func cutError(text []byte) error {
 	return errors.New("the input ends in mid-line; if the line is whole, end it with a newline")
 }
 
-// grow makes room for an operation. A long trace is likely to fill its file,
-// and sizing it once spares the copies that would triple its memory.
-func (r *Reader) grow(t *Trace, start int64) {
-	n := len(t.Ops)
+// foresee guesses the length of the trace under way, of which n operations are
+// read. A long trace is likely to fill its file, and sizing it once spares the
+// copies that would triple its memory.
+func (r *Reader) foresee(n int) int {
 	size := 4*n + 64
 	if left := r.left(); n >= 250 && left > 0 {
 		size = 16 * n
-		if rest := left * int64(n) / (start - left); rest < 256*int64(n) {
+		if rest := left * int64(n) / (r.start - left); rest < 256*int64(n) {
 			size = n + max(n, int(rest))
 		}
 	}
 	size = min(size, MaxOps+1)
-	t.Ops, t.Lines = append(room.For([]Op{}, size), t.Ops...), append(room.For([]int32{}, size), t.Lines...)
+	if len(r.named) > 0 {
+		r.ids.resize(len(r.named) * size / n)
+	}
+	return size
+}
+
+// grow makes room in a trace for more operations.
+func (r *Reader) grow(t *Trace) {
+	size := r.foresee(len(t.Ops))
+	t.Ops, t.Lines = room.Grow(t.Ops, size, size), room.Grow(t.Lines, size, size)
 	if len(t.Times) > 0 {
-		t.Times = append(room.For([]Time{}, size), t.Times...)
+		t.Times = room.Grow(t.Times, size, size)
 	}
 	if len(t.Deps) > 0 {
-		r.ids.resize(len(r.named) * (size / n))
-		deps := len(t.Deps) * (size / n)
-		t.Deps = append(room.Between([]Dep{}, deps, 2*deps), t.Deps...)
+		deps := len(t.Deps) * size / len(t.Ops)
+		t.Deps = room.Grow(t.Deps, deps, 2*deps)
 	}
+}
+
+// handOver empties a piece of a trace that the caller has taken.
+func (r *Reader) handOver(piece *Trace) {
+	r.handed += len(piece.Ops)
+	piece.Reset()
 }
 
 // parse adds the operation on a line. It goes on to the next line for as long
 // as they are plain and there is room.
 func (r *Reader) parse(s *scanner, t *Trace) {
 	var op *Op
-	for more := min(cap(t.Ops), MaxOps) - len(t.Ops); ; more-- {
+	for more := min(cap(t.Ops), MaxOps-r.handed) - len(t.Ops); ; more-- {
 		t.Ops, t.Lines = append(t.Ops, Op{}), append(t.Lines, int32(r.line))
 		if op = &t.Ops[len(t.Ops)-1]; !s.usualAccess(op) {
 			s.operation(op)
@@ -188,31 +208,28 @@ func (r *Reader) parse(s *scanner, t *Trace) {
 		switch {
 		case op.Kind == Final:
 			s.expected("the end of the line")
-		case s.eat('@'):
+		case time == untimed && s.eat('@'):
 			time = s.time()
 		default:
 			r.attribute(s, t, op)
 		}
 	}
 	if time != untimed || len(t.Times) > 0 {
-		for len(t.Times) < len(t.Ops)-1 {
-			t.Times = append(t.Times, untimed)
-		}
-		t.Times = append(t.Times, time)
+		t.Times = append(padded(t.Times, len(t.Ops)-1), time)
 	}
 }
 
 // attribute reads one of the words that may follow an operation.
 func (r *Reader) attribute(s *scanner, t *Trace, op *Op) {
-	index := int32(len(t.Ops) - 1)
-	if s.word("was") {
+	index, initial := int32(r.handed+len(t.Ops)-1), s.skip()|lower // which spares most looks for a word
+	if initial == 'w' && s.word("was") {
 		if s.need('='); op.Kind != Store || op.Flags&Overwrites != 0 {
 			s.fail(errors.New("only a store can have was=, and only once"))
 		}
 		op.Flags, op.Old = op.Flags|Overwrites, s.number(math.MaxUint64)
 		return
 	}
-	if s.word("id") {
+	if initial == 'i' && s.word("id") {
 		s.need('=')
 		n, added := r.ids.number(key{uint64(op.Thread), s.number(math.MaxUint64)})
 		if added {
@@ -222,7 +239,7 @@ func (r *Reader) attribute(s *scanner, t *Trace, op *Op) {
 		return
 	}
 	for kind, name := range depNames {
-		if s.word(name) {
+		if initial == name[0] && s.word(name) {
 			for s.need('='); s.err == nil; {
 				id := s.number(math.MaxUint64)
 				if n := r.ids.find(key{uint64(op.Thread), id}); n == none {
@@ -240,7 +257,7 @@ func (r *Reader) attribute(s *scanner, t *Trace, op *Op) {
 		}
 	}
 	for bit, name := range flagNames {
-		if s.word(name) {
+		if initial == name[0] && s.word(name) {
 			op.Flags |= 1 << bit
 			return
 		}

@@ -3,6 +3,7 @@ package trace_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"math/rand/v2"
 	"reflect"
@@ -75,6 +76,9 @@ var faults = map[string]string{
 	"0: M[0] == -1\n":                        `line 1: expected a number at "-1"`,
 	"0: M[0] := 1 2\n":                       `line 1: expected a time, an attribute or the end of the line at "2"`,
 	"0: syncs\n":                             `line 1: expected an access, sync, fence or isb at "syncs"`,
+	"0: mfence\n":                            `line 1: expected an access, sync, fence or isb at "mfence"`,
+	"0: sync\u00a0\n":                        `line 1: expected a time, an attribute or the end of the line at "\u00a0"`,
+	"0: sync @ 1:2 @ 3:4\n":                  `line 1: expected a time, an attribute or the end of the line at "@ 3:4"`,
 	"0: fence io,rw\n":                       `line 1: expected r, w or rw at "io,rw"`,
 	"0: { v0 == 0; v1 := 1 }\n":              "line 1: an atomic must read and write one address",
 	"0: v0 := 18446744073709551616\n":        "line 1: the number 18446744073709551616 is larger",
@@ -170,12 +174,12 @@ func TestRoundTrip(t *testing.T) {
 	}
 }
 
-// FuzzRead takes whatever reads as a trace through all that the package does.
 // The short cut for usual lines knows only an upper-case M and single blanks.
 func TestReadsUsualLinesAsOthers(t *testing.T) {
 	rng := rand.New(rand.NewPCG(9, 10))
 	number := func() string {
-		return pick(rng, "0", "7", "007", "31", "1234567", "12345678", "123456789", "0x1f", "1", "2", "3", "4", "5", "", "x", "4294967296")
+		return pick(rng, "0", "7", "007", "31", "1234567", "12345678", "123456789", "0x1f", "1", "2", "3", "4", "5", "", "x", "4294967296",
+			"0X89abCDef", "0x123456789", "0xfedcba9876543210", "0x10000000000000000", "0x", "0xg", "1234567890123456", "12345678901234567")
 	}
 	read := func(line string) (*Trace, bool) {
 		x, err := Parse([]byte(line + "\n" + strings.Repeat("0: sync\n", 20)))
@@ -192,6 +196,89 @@ func TestReadsUsualLinesAsOthers(t *testing.T) {
 	}
 }
 
+func TestReadsNumbersOfAnyLength(t *testing.T) {
+	rng := rand.New(rand.NewPCG(15, 16))
+	var text strings.Builder
+	var want []Op
+	for range 5000 {
+		op := Op{Kind: Store, Flags: Overwrites, Addr: rng.Uint64() >> rng.IntN(64), Value: rng.Uint64() >> rng.IntN(64), Old: rng.Uint64() >> rng.IntN(64)}
+		format := strings.ReplaceAll("0: M[N] := N was=N\n", "N", pick(rng, "%d", "%#x", "%#X", "0x%016x", "0x%020x"))
+		fmt.Fprintf(&text, strings.ReplaceAll(format, " ", pick(rng, " ", "")), op.Addr, op.Value, op.Old)
+		want = append(want, op)
+	}
+	sameTrace(t, &Trace{Ops: want}, parse(t, text.String()))
+}
+
+// sameEitherWay holds a checker that reads a text against one that is given its trace.
+func sameEitherWay(t *testing.T, options Options, text string) {
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
+	defer cancel()
+	x, given, reading := &Trace{}, NewChecker(options), NewChecker(options)
+	want, got := Unknown, Unknown
+	wantErr, err := NewReader(strings.NewReader(text)).Read(x), reading.Read(NewReader(strings.NewReader(text)))
+	if wantErr == nil {
+		want, wantErr = given.Check(ctx, x)
+	}
+	if err == nil {
+		got, err = reading.Judge(ctx)
+	}
+	if ctx.Err() == nil && (got != want || (err == nil) != (wantErr == nil)) {
+		t.Fatalf("got %v, %v and not %v, %v for\n%.2000s", got, err, want, wantErr, text)
+	}
+	for i := 0; i < len(x.Ops) && err == nil; i++ {
+		if reading.Len() != len(x.Ops) || reading.Line(i) != x.Line(i) || reading.Text(i) != x.Text(i) {
+			t.Fatalf("line %d, %s, is kept as line %d, %s", x.Line(i), x.Text(i), reading.Line(i), reading.Text(i))
+		}
+	}
+}
+
+func TestACheckerReadsAsAReaderDoes(t *testing.T) {
+	rng := rand.New(rand.NewPCG(17, 18))
+	for range 60 * *effort {
+		config := machine(rng, pick(rng, models...), pick(rng, 511, 512, 513, 3000))
+		config.FailAt = pick(rng, 0, rng.Float64())
+		x := tracegen.New(config)
+		for i := range x.Times[:rng.IntN(1+len(x.Times))] {
+			x.Times[i] = Time{NoTime, NoTime}
+		}
+		text := strings.ReplaceAll(x.String(), "7\n", pick(rng, "7\n", "7\n\n# note\n")) + strings.Repeat("99: sync\n", rng.IntN(1200))
+		sameEitherWay(t, Options{Model: config.Model}, text)
+	}
+}
+
+func TestACheckerGoesOnAfterAFaultInAnEarlyPiece(t *testing.T) {
+	r := NewReader(strings.NewReader("0: v0 := 0\n" + strings.Repeat("0: sync\n", 2000) + "check\n0: v0 == 0\n"))
+	checker := NewChecker(Options{})
+	if err := checker.Read(r); err == nil || !strings.HasPrefix(err.Error(), "line 1: a store of 0") {
+		t.Errorf("the first gives %v", err)
+	}
+	if verdict, _ := checker.Judge(t.Context()); verdict != Unknown {
+		t.Errorf("a malformed trace is %v", verdict)
+	}
+	if err := checker.Read(r); err != nil || checker.Len() != 1 || checker.Line(0) != 2003 {
+		t.Errorf("the second gives %v, with %d operations", err, checker.Len())
+	}
+}
+
+func FuzzParseAnswers(f *testing.F) {
+	f.Add("OK SB\r\n\nNO\n no MP+sync\n")
+	f.Add("OK\nmaybe\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		answers, err := ParseAnswers(text)
+		if fault, ok := errors.AsType[*Error](err); err != nil && (!ok || fault.Line > 1+strings.Count(text, "\n")) {
+			t.Fatalf("the error %v names no line", err)
+		}
+		var written strings.Builder
+		for _, answer := range answers {
+			fmt.Fprintln(&written, answer.Verdict, answer.Name)
+		}
+		if again, err := ParseAnswers(written.String()); err != nil || !reflect.DeepEqual(again, answers) {
+			t.Fatalf("%q reads as %v, %v", &written, again, err)
+		}
+	})
+}
+
+// FuzzRead takes whatever reads as a trace through all that the package does.
 func FuzzRead(f *testing.F) {
 	f.Add(everyForm, uint8(Armv8))
 	f.Add("0: v0 := 1\n0: sync\n0: v1 == 0 @ 1:2\n1: v1 := 1 was=0\n1: sync\n1: { v0 == 0; v0 := 2 }\n", uint8(POW))
@@ -199,6 +286,8 @@ func FuzzRead(f *testing.F) {
 		f.Add(text, uint8(len(text)))
 	}
 	f.Fuzz(func(t *testing.T, text string, model uint8) {
+		options := Options{Model: models[int(model)%len(models)], GlobalClock: model > 127}
+		sameEitherWay(t, options, text)
 		x, err := Parse([]byte(text))
 		if err != nil {
 			return
@@ -207,7 +296,7 @@ func FuzzRead(f *testing.F) {
 		sameTrace(t, x, parse(t, x.String()))
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		checker := NewChecker(Options{Model: models[int(model)%len(models)], GlobalClock: model > 127})
+		checker := NewChecker(options)
 		if verdict, _ := checker.Check(ctx, x); verdict == Forbidden {
 			examine(t, checker, x)
 		}

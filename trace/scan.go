@@ -26,7 +26,7 @@ func (s *scanner) expected(what string) {
 	if s.atEnd() {
 		s.fail(fmt.Errorf("expected %s, but the line ends", what))
 	} else {
-		s.fail(fmt.Errorf("expected %s at %.24q", what, bytes.TrimSpace(s.rest())))
+		s.fail(fmt.Errorf("expected %s at %.24q", what, bytes.TrimRight(s.rest(), " \t\r")))
 	}
 }
 
@@ -82,7 +82,7 @@ func (s *scanner) word(w string) bool {
 		return false
 	}
 	rest := s.text[s.at:]
-	if len(rest) < len(w) || len(rest) > len(w) && rest[len(w)]|lower-'a' < 26 {
+	if len(rest) < len(w) || len(rest) > len(w) && isLetter(rest[len(w)]) {
 		return false
 	}
 	for i := range len(w) {
@@ -94,14 +94,19 @@ func (s *scanner) word(w string) bool {
 	return true
 }
 
+// atWord reports whether the next letter has another after it.
+func (s *scanner) atWord() bool { return s.at+1 < len(s.text) && isLetter(s.text[s.at+1]) }
+
+func isLetter(b byte) bool { return b|lower-'a' < 26 }
+
 func (s *scanner) atNumber() bool { return s.skip()-'0' < 10 }
 
 // number reads a decimal or hexadecimal number.
 func (s *scanner) number(limit uint64) uint64 {
 	s.skip()
 	if w := s.window(); w != nil {
-		if n, digits := decimal(w.word(0)); 0 < digits && digits < 8 && w[digits]|lower != 'x' {
-			s.at += int(digits)
+		if n, length := w.number(0); length > 0 && digitValues[w[length]] == 0 && n <= limit {
+			s.at += int(length)
 			return n
 		}
 	}
@@ -113,7 +118,7 @@ var digitValues = [256]uint8{
 	'0': 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 'a': 11, 12, 13, 14, 15, 16, 'A': 11, 12, 13, 14, 15, 16,
 }
 
-// longNumber is number for all but short decimal ones, which are below any limit.
+// longNumber is number for those that are very long, wrong or last in the text.
 func (s *scanner) longNumber(limit uint64) (n uint64) {
 	text, start, base := s.text[s.at:], 0, uint64(10)
 	if len(text) > 2 && text[0] == '0' && text[1]|lower == 'x' {
@@ -149,7 +154,7 @@ func (s *scanner) operation(op *Op) {
 	op.Thread = uint32(s.number(math.MaxUint32))
 	s.need(':')
 	switch b := s.skip(); {
-	case b|lower == 'm' || b|lower == 'v':
+	case (b|lower == 'm' || b|lower == 'v') && !s.atWord():
 		if op.Addr = s.address(); s.skip() == ':' {
 			op.Kind, op.Value = Store, s.operand(':')
 		} else {

@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// Shrink returns a part of the trace of the last Check that is still forbidden,
+// Shrink returns a part of the last trace that was judged, which is still forbidden,
 // and from which no operation can be removed. Its Lines are those of the whole
 // trace. A store that overwrote one that is gone names the last that remains.
 func (c *Checker) Shrink(ctx context.Context) (*Trace, error) {
@@ -17,7 +17,7 @@ func (c *Checker) Shrink(ctx context.Context) (*Trace, error) {
 	if err := s.shrink(ctx); err != nil {
 		return nil, err
 	}
-	return s.failing.trace, nil
+	return s.part, nil
 }
 
 // A shrinker removes operations for as long as a trace stays forbidden.
@@ -25,8 +25,9 @@ type shrinker struct {
 	whole   *Checker
 	failing *Checker // has checked the smallest such trace so far
 	spare   *Checker
-	origins []int // the index in the whole trace of each of its operations
-	budget  int   // how many more operations it may check
+	part    *Trace // that trace
+	origins []int  // the index in the whole trace of each of its operations
+	budget  int    // how many more operations it may check
 }
 
 func newShrinker(c *Checker, budget int) *shrinker {
@@ -38,9 +39,9 @@ const maxChunks = 256
 
 func (s *shrinker) shrink(ctx context.Context) error {
 	if !s.try(ctx, s.whole.suspects()) {
-		s.try(ctx, slices.Repeat([]bool{true}, len(s.whole.trace.Ops)))
+		s.try(ctx, slices.Repeat([]bool{true}, len(s.whole.ops)))
 	}
-	length := func() int { return len(s.failing.trace.Ops) }
+	length := func() int { return len(s.failing.ops) }
 	without := func(from, to int) bool {
 		if s.budget < 0 || ctx.Err() != nil {
 			return false
@@ -80,26 +81,22 @@ func (s *shrinker) try(ctx context.Context, keep []bool) bool {
 			origins[i] = s.origins[op]
 		}
 	}
-	s.failing, s.spare, s.origins = s.spare, s.failing, origins
+	s.failing, s.spare, s.part, s.origins = s.spare, s.failing, part, origins
 	return true
 }
 
 // suspects marks the operations that the verdict rests on, and all that they need.
 func (c *Checker) suspects() []bool {
-	marks := make([]bool, len(c.trace.Ops))
+	marks := make([]bool, len(c.ops))
 	var work []int
 	for _, step := range c.flaw {
 		work = append(work, step.Op)
 	}
 	if len(c.flaw) == 0 {
 		for _, edge := range slices.Concat(c.graph.Cycles()...) {
-			if int(edge.From) < len(marks) {
-				work = append(work, int(edge.From))
-			}
-			if l, op := unpack(edge.Label); l == observed {
+			l, op := c.cause(edge)
+			if work = append(work, c.owner(edge.From), op); l == observed {
 				work = append(work, c.witnesses(op)...)
-			} else if !edge.Supposed {
-				work = append(work, op)
 			}
 		}
 	}
@@ -113,14 +110,14 @@ func (c *Checker) suspects() []bool {
 
 // need returns the operation without which another is malformed, or none.
 func (c *Checker) need(i int) int {
-	switch op := &c.trace.Ops[i]; {
-	case op.Kind == Load || op.Kind == Final:
-		return c.storeOf(op.Addr, op.Value)
-	case op.Kind == Atomic:
-		return c.storeOf(op.Addr, op.Old)
-	case op.Flags&Exclusive != 0:
-		for j, load := range slices.Backward(c.trace.Ops[:i]) {
-			if load.Thread == op.Thread && load.Flags&Exclusive != 0 {
+	switch op := &c.ops[i]; {
+	case op.kind == Load || op.kind == Final:
+		return int(c.values[op.value].store)
+	case op.kind == Atomic:
+		return int(c.values[c.values[op.value].prev].store)
+	case op.flags&Exclusive != 0:
+		for j, load := range slices.Backward(c.ops[:i]) {
+			if load.cell == op.cell && load.flags&Exclusive != 0 {
 				return j
 			}
 		}
@@ -128,13 +125,9 @@ func (c *Checker) need(i int) int {
 	return none
 }
 
-func (c *Checker) storeOf(addr, content uint64) int {
-	return int(c.values[c.valueTable.find(key{addr, content})].store)
-}
-
 // needed marks the operations that others need.
 func (c *Checker) needed() []bool {
-	marks := make([]bool, len(c.trace.Ops))
+	marks := make([]bool, len(c.ops))
 	for i := range marks {
 		if op := c.need(i); op != none {
 			marks[op] = true
@@ -146,7 +139,7 @@ func (c *Checker) needed() []bool {
 // part returns the operations that keep marks, less those that need others,
 // with their indexes. Whatever the model allows of a trace, it allows of a part.
 func (c *Checker) part(keep []bool) (part *Trace, origins []int) {
-	t, settled := c.trace, make([]bool, len(keep))
+	settled := make([]bool, len(keep))
 	var path []int
 	for i := range keep {
 		op := i
@@ -162,35 +155,36 @@ func (c *Checker) part(keep []bool) (part *Trace, origins []int) {
 		if !kept {
 			continue
 		}
-		for _, d := range t.depsOf(i) {
+		for _, d := range depsOf(c.deps, i) {
 			if from, found := slices.BinarySearch(origins, int(d.From)); found {
 				part.Deps = append(part.Deps, Dep{int32(from), int32(len(origins)), d.Kind})
 			}
 		}
 		origins = append(origins, i)
-		part.Ops, part.Lines = append(part.Ops, c.relink(t.Ops[i], keep)), append(part.Lines, int32(t.Line(i)))
-		if len(t.Times) > 0 {
-			part.Times = append(part.Times, t.Times[i])
+		part.Ops, part.Lines = append(part.Ops, c.relink(i, keep)), append(part.Lines, int32(c.line(i)))
+		if len(c.times) > 0 {
+			part.Times = append(part.Times, c.times[i])
 		}
 	}
 	return part, origins
 }
 
-// relink makes a store overwrite the last value before it that is kept.
-func (c *Checker) relink(op Op, keep []bool) Op {
+// relink returns an operation. If that is a store, it overwrites the last value
+// before it that is kept.
+func (c *Checker) relink(i int, keep []bool) Op {
+	op := c.op(i)
 	if op.Flags&Overwrites == 0 {
 		return op
 	}
 	for range keep { // a device may claim that its stores overwrote each other in a ring
-		store := c.storeOf(op.Addr, op.Old)
-		if store == none || keep[store] {
+		old := c.values[c.ops[i].value].prev
+		if i = int(c.values[old].store); i == none || keep[i] {
+			op.Old = c.content(old)
 			return op
 		}
-		gone := c.trace.Ops[store]
-		if gone.Kind != Atomic && gone.Flags&Overwrites == 0 {
+		if !c.ops[i].hasOld() {
 			break
 		}
-		op.Old = gone.Old
 	}
 	op.Flags, op.Old = op.Flags&^Overwrites, 0
 	return op

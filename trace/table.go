@@ -14,7 +14,7 @@ type key struct{ a, b uint64 }
 type table struct {
 	keys []key
 	// A slot has the number of a key plus one, below some bits of its hash,
-	// which spare most looks at other keys. At most half of them are taken.
+	// which spare most looks at other keys.
 	slots []uint32
 	shift uint
 	// The hash is linear, which spreads counters and strides more evenly than
@@ -23,23 +23,21 @@ type table struct {
 }
 
 const (
-	numberMask = 1<<28 - 1 // a trace has up to three keys for each operation
-	maxProbes  = 128       // more than chance needs
+	numberMask  = 1<<28 - 1 // a trace has up to three keys for each operation
+	fullEighths = 5         // the share of slots that may be taken
+	maxProbes   = 256       // more than chance needs
 )
 
-// reset empties the table and makes room for about n keys.
-func (t *table) reset(n int) {
+// reset empties the table.
+func (t *table) reset() {
 	t.keys, t.factors = t.keys[:0], key{0xc13fa9a902a6328f, 0x9e3779b97f4a7c15}
-	t.resize(n)
+	t.resize(0)
 }
 
 // resize makes room for about n keys, which must be no fewer than it has.
 func (t *table) resize(n int) {
-	if cap(t.keys) < n {
-		t.keys = append(room.For([]key{}, n), t.keys...)
-	}
-	size := bits.Len(uint(2*n + 15))
-	t.slots, t.shift = room.Of(t.slots, 1<<size), uint(64-size)
+	size := bits.Len(uint(n*8/fullEighths + min(2*n, 1000) + 63)) // a small one can afford to be sparse
+	t.keys, t.slots, t.shift = room.Grow(t.keys, n, n), room.Of(t.slots, 1<<size), uint(64-size)
 	clear(t.slots)
 	for i, k := range t.keys {
 		slot, tag, _ := t.slot(k)
@@ -86,12 +84,12 @@ func (t *table) number(k key) (n int32, added bool) {
 		return int32(*slot&numberMask) - 1, false
 	}
 	t.keys = append(t.keys, k)
-	if *slot = tag | uint32(len(t.keys)); 2*len(t.keys) > len(t.slots) {
-		t.resize(len(t.keys))
+	if *slot = tag | uint32(len(t.keys)); 8*len(t.keys) > fullEighths*len(t.slots) {
+		t.resize(len(t.slots))
 	} else if probes > maxProbes {
 		const odd = 0xd6e8feb86659fd93
 		t.factors = key{bits.ReverseBytes64(t.factors.a*odd) | 1, bits.ReverseBytes64(t.factors.b*odd) | 1}
-		t.resize(max(len(t.keys), len(t.slots)/4))
+		t.resize(max(len(t.keys), len(t.slots)/2))
 	}
 	return int32(len(t.keys) - 1), true
 }

@@ -7,7 +7,7 @@ func TestTableSpreadsAnyStride(t *testing.T) {
 	const count = 20_000
 	var keys table
 	for _, stride := range []uint64{1, 64, 1000, 1 << 48, 46368, 832040, 12586269025} {
-		keys.reset(0)
+		keys.reset()
 		for i := range uint64(count) {
 			keys.number(key{8, i * stride})
 		}
@@ -19,7 +19,7 @@ func TestTableSpreadsAnyStride(t *testing.T) {
 			_, _, probes := keys.slot(key{8, i * stride})
 			total += probes
 		}
-		if total > count*maxProbes/2 {
+		if total > count*maxProbes/4 {
 			t.Errorf("stride %d takes %d probes for each key", stride, total/count)
 		}
 	}

@@ -6,9 +6,9 @@ type program struct {
 
 	threads []thread
 	cells   []cell
-	cellOf  [batch]int32 // by operation of the batch under way
-	results []node       // by operation, if there are Deps: the node that sets its register
+	results []node // by operation, if there are Deps: the node that sets its register
 	halves  []half
+	placed  int32       // how many edges the graph had after the last operation
 	fences  []timedNode // under POW with a global clock
 }
 
@@ -36,7 +36,7 @@ type thread struct {
 	reserved    []int32     // the last exclusive load, and the writes to its address since
 	began       int64       // the last begin time
 	inFlight    []timedNode // the loads that have not ended, the last to end first
-	unpublished []int32     // under POW: the accesses that met a new value since the last fence
+	unpublished []int32     // under POW: the new values that it has met since the last fence
 }
 
 // A timedNode is a node with its end time.
@@ -47,18 +47,13 @@ type timedNode struct {
 
 // A cell is what one thread has done at one address.
 type cell struct {
-	thread      int32
-	value       int32 // the last that it met
-	access      int32 // the operation that met it
-	read, write node  // the last of each
+	thread, address int32
+	value           int32 // the last that it met
+	access          int32 // the operation that met it
+	read, write     node  // the last of each
 	// What a load follows if it takes its value from that write, and what an
 	// acquire then follows besides.
 	forward, paired node
-}
-
-func (p *program) resetThreads() {
-	p.threadTable.reset(32)
-	p.threads = p.threads[:0]
 }
 
 // threadNumber returns the index in threads of a thread, which may be new.
@@ -82,10 +77,7 @@ func (p *program) threadNumber(id uint32) int32 {
 	return n
 }
 
-func (p *program) thread(id uint32) *thread {
-	n := p.threadNumber(id)
-	return &p.threads[n]
-}
+func (c *Checker) threadOf(op int) *thread { return &c.threads[c.cells[c.ops[op].cell].thread] }
 
 // unfenced returns the node of an earlier access, unless a fence has come since.
 func (t *thread) unfenced(access node) node {
@@ -95,25 +87,12 @@ func (t *thread) unfenced(access node) node {
 	return access
 }
 
-// findCells fills cellOf for the batch that starts at an operation. It returns
-// the highest value there.
-func (c *Checker) findCells(start int) (highest int32) {
-	ops := c.trace.Ops[start:]
-	for i := range min(batch, len(ops)) {
-		op := &ops[i]
-		if !op.Kind.accesses() {
-			continue
-		}
-		k, v := key{op.Addr, uint64(op.Thread)}, c.valueOf[start+i]
-		n := c.cellTable.glance(k)
-		if n == none {
-			var added bool
-			if n, added = c.cellTable.number(k); added {
-				initial := c.addresses[c.values[v].address].initial
-				c.cells = append(c.cells, cell{c.threadNumber(op.Thread), initial, none, none, none, none, none})
-			}
-		}
-		c.cellOf[i], highest = n, max(highest, v)
+// cellAt returns the index in cells of that of a thread at an address, which may be new.
+func (c *Checker) cellAt(addr uint64, thread uint32) int32 {
+	n, added := c.cellTable.number(key{addr, uint64(thread)})
+	if added {
+		a := c.addressAt(addr)
+		c.cells = append(c.cells, cell{c.threadNumber(thread), a, c.addresses[a].initial, none, none, none, none, none})
 	}
-	return highest
+	return n
 }

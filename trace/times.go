@@ -13,9 +13,9 @@ func (c *Checker) begin(e *event, time Time) {
 		return
 	}
 	hub := c.graph.Node()
-	c.edge(e.gate, hub, ordered, e.op)
+	c.graph.Edge(e.gate, hub, ordered)
 	for ; n > 0 && e.inFlight[n-1].end < time.Begin; n-- {
-		c.edge(e.inFlight[n-1].node, hub, ended, e.op)
+		c.graph.Edge(e.inFlight[n-1].node, hub, ended)
 	}
 	e.gate, e.inFlight = hub, e.inFlight[:n]
 }
@@ -31,23 +31,22 @@ func (t *thread) await(time Time, load node) {
 // orderFencesByTime puts each fence after those of any thread that ended
 // before it began.
 func (c *Checker) orderFencesByTime() {
-	t := c.trace
-	for i := range t.Ops {
-		if t.Ops[i].Kind == Fence && t.Times[i].End >= 0 {
-			c.fences = append(c.fences, timedNode{t.Times[i].End, node(i)})
+	for i := range c.ops {
+		if c.ops[i].kind == Fence && c.times[i].End >= 0 {
+			c.fences = append(c.fences, timedNode{c.times[i].End, node(i)})
 		}
 	}
 	slices.SortFunc(c.fences, func(a, b timedNode) int { return cmp.Compare(a.end, b.end) })
 	var past node = none
 	for i, fence := range c.fences {
-		c.raise(&event{op: fence.node}, &past, fence.node, ended)
+		c.raise(&past, fence.node, ended)
 		c.fences[i].node = past
 	}
-	for i := range t.Ops {
-		if t.Ops[i].Kind == Fence {
-			n, _ := slices.BinarySearchFunc(c.fences, t.Times[i].Begin, func(n timedNode, begin int64) int { return cmp.Compare(n.end, begin) })
+	for i := range c.ops {
+		if c.ops[i].kind == Fence {
+			n, _ := slices.BinarySearchFunc(c.fences, c.times[i].Begin, func(n timedNode, begin int64) int { return cmp.Compare(n.end, begin) })
 			if n > 0 {
-				c.edge(c.fences[n-1].node, node(i), ended, int32(i))
+				c.graph.Edge(c.fences[n-1].node, node(i), ended)
 			}
 		}
 	}

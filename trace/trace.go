@@ -11,9 +11,10 @@ package trace
 import (
 	"errors"
 	"fmt"
+	"sort"
 )
 
-// MaxOps is the length of the longest trace that can be read or checked.
+// MaxOps is how many operations a trace may have, and how many dependencies.
 const MaxOps = 50_000_000
 
 // A Trace is one execution. Only the order of Ops within each thread counts.
@@ -24,6 +25,13 @@ type Trace struct {
 	// Times and Lines run beside Ops, or are empty.
 	Times []Time
 	Lines []int32
+}
+
+// A Listing tells of operations by their indexes. A [Trace] is one, and so is a
+// [Checker] for the last trace that it took.
+type Listing interface {
+	Line(op int) int
+	Text(op int) string
 }
 
 // Reset empties the trace and keeps its memory.
@@ -127,6 +135,12 @@ const (
 
 var depNames = [...]string{Addr: "addr", Data: "data", Ctrl: "ctrl"}
 
+// depsOf returns those that lead to an operation.
+func depsOf(deps []Dep, op int) []Dep {
+	first := func(to int) int { return sort.Search(len(deps), func(i int) bool { return int(deps[i].To) >= to }) }
+	return deps[first(op):first(op+1)]
+}
+
 // A Time is when an operation was issued and when it was answered, by the
 // clock of its thread. Either may be NoTime.
 type Time struct{ Begin, End int64 }
@@ -135,6 +149,22 @@ type Time struct{ Begin, End int64 }
 const NoTime = -1
 
 var untimed = Time{NoTime, NoTime}
+
+// timeOf returns the time of an operation, from a list that may be empty.
+func timeOf(times []Time, op int) Time {
+	if len(times) == 0 {
+		return untimed
+	}
+	return times[op]
+}
+
+// padded returns a list of times that is no shorter than n.
+func padded(times []Time, n int) []Time {
+	for len(times) < n {
+		times = append(times, untimed)
+	}
+	return times
+}
 
 // An Error is a fault in a trace, which therefore has no verdict.
 type Error struct {
@@ -147,7 +177,3 @@ func (e *Error) Unwrap() error { return e.Err }
 
 // ErrNeverStored is the cause of an [Error] for a value that no store wrote.
 var ErrNeverStored = errors.New("never stored")
-
-func (t *Trace) errorf(op int, format string, args ...any) error {
-	return &Error{t.Line(op), fmt.Errorf(format, args...)}
-}

@@ -1,9 +1,6 @@
 package trace
 
-import (
-	"encoding/binary"
-	"math/bits"
-)
+import "encoding/binary"
 
 // This file is a short cut through the lines that programs print, such as
 // `0: M[8] := 5 was=4 @ 100:`. It compares several bytes at once and has few
@@ -11,7 +8,7 @@ import (
 
 // A window is the text from some point on. It may run on past the line, which
 // is harmless, as nothing here matches the newline.
-type window [64]byte
+type window [128]byte
 
 func (w *window) word(at uint) uint64 { return binary.LittleEndian.Uint64(w[at:]) }
 
@@ -22,14 +19,26 @@ func (s *scanner) window() *window {
 	return (*window)(s.text[s.at : s.at+len(window{})])
 }
 
-// decimal returns the number that eight bytes start with, and its count of digits.
-func decimal(word uint64) (n uint64, digits uint) {
-	const ones = 0x0101010101010101
-	n = word ^ '0'*ones
-	digits = uint(bits.TrailingZeros64((n|(n+0x76*ones))&(0x80*ones))) / 8
-	n = n << (-8 * int(digits) & 63) * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
-	return n * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff * (10000<<32 + 1) >> 32, digits
+// number returns one of up to 16 digits in either base, and its length. That is
+// 0 if there is none. After 16 digits, it is for the caller to look for more.
+func (w *window) number(at uint) (n uint64, length uint) {
+	if w.word(at)&0xffff|lower<<8 == '0'|'x'<<8 {
+		if n, length = hexadecimal(w.word(at + 2)); length == 0 {
+			return 0, 0
+		}
+		if low, more := hexadecimal(w.word(at + 10)); length == 8 && more > 0 {
+			n, length = n<<(4*more)|low, 8+more
+		}
+		return n, 2 + length
+	}
+	n, length = decimal(w.word(at))
+	if low, more := decimal(w.word(at + 8)); length == 8 && more > 0 {
+		n, length = n*powersOfTen[more]+low, 8+more
+	}
+	return n, length
 }
+
+var powersOfTen = [...]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8}
 
 // What stands between the numbers, with the first byte lowest.
 const (
@@ -56,8 +65,14 @@ func (s *scanner) usualAccess(op *Op) bool {
 		return false
 	}
 	addr, n := decimal(w.word(at + 4))
+	if w[at+4+n] != ']' {
+		addr, n = w.number(at + 4)
+	}
 	at += 4 + n
 	value, digits := decimal(w.word(at + 5))
+	if w[at+5+digits] > ' ' {
+		value, digits = w.number(at + 5)
+	}
 	operator := w.word(at) & fiveBytes
 	at += 5 + digits
 	kind := Load
@@ -69,7 +84,11 @@ func (s *scanner) usualAccess(op *Op) bool {
 	}
 	op.Thread, op.Kind, op.Addr, op.Value = uint32(thread), kind, addr, value
 	if w.word(at)&fiveBytes == beforeOld && kind == Store {
-		if old, n := decimal(w.word(at + 5)); n > 0 && w[at+5+n] <= ' ' {
+		old, n := decimal(w.word(at + 5))
+		if w[at+5+n] > ' ' {
+			old, n = w.number(at + 5)
+		}
+		if n > 0 && w[at+5+n] <= ' ' {
 			op.Old, op.Flags, at = old, Overwrites, at+5+n
 		}
 	}

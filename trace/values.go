@@ -1,6 +1,10 @@
 package trace
 
-import "github.com/concord-verify/concord/internal/room"
+import (
+	"slices"
+
+	"github.com/concord-verify/concord/internal/room"
+)
 
 // memory is what the checker knows of addresses and their values.
 type memory struct {
@@ -8,9 +12,8 @@ type memory struct {
 
 	addresses     []address
 	values        []value
-	valueOf       []int32 // by operation: the one that it saw or, if it writes, wrote
-	pending       []int32
-	reads, writes [batch]int32 // the operations of a batch
+	path          []int32      // the values that chain is going through
+	reads, writes [batch]uint8 // the operations of a batch
 }
 
 type address struct {
@@ -36,139 +39,125 @@ type value struct {
 
 var unknown = value{store: none, prev: none, next: none, head: none, end: none}
 
-// valueAt returns the number of a value of an address.
-func (c *Checker) valueAt(addr, content uint64) int32 {
-	v, added := c.valueTable.number(key{addr, content})
-	if !added {
-		return v
+// addressAt returns the number of an address, which may be new.
+func (m *memory) addressAt(addr uint64) int32 {
+	if a := m.addressTable.glance(key{addr, 0}); a != none {
+		return a
 	}
-	c.values = append(c.values, unknown)
-	if c.values[v].address = c.addressTable.glance(key{addr, 0}); c.values[v].address != none {
-		return v
+	a, added := m.addressTable.number(key{addr, 0})
+	if added {
+		m.addresses = append(m.addresses, address{initial: m.valueAt(key{addr, 0}, a), final: none})
 	}
-	a, added := c.addressTable.number(key{addr, 0})
-	if c.values[v].address = a; added {
-		c.addresses = append(c.addresses, address{final: none})
-		initial := c.valueAt(addr, 0)
-		c.addresses[a].initial = initial
+	return a
+}
+
+// valueAt returns the number of a value, which may be new. Its key holds the
+// address, whose number is a, and the content.
+func (m *memory) valueAt(k key, a int32) int32 {
+	v, added := m.valueTable.number(k)
+	if added {
+		m.values = append(m.values, unknown)
+		m.values[v].address = a
 	}
 	return v
 }
+
+func (m *memory) content(v int32) uint64 { return m.valueTable.keys[v].b }
 
 // manyLoads stands in for the end of a value until the graph is laid out, if
 // more than one load saw it. If only one did, that is there.
 const manyLoads = -2
 
-// batch is how many operations are looked up at a time. No processor predicts
-// which of them write, so searches overlap only in loops that do not ask.
-const batch = 64
-
-// cached is the length of a trace whose table of values stays in the cache.
-const cached = 20_000
-
-// match finds the store behind each value, and what it is known to follow.
-func (c *Checker) match() error {
-	t, writes := c.trace, c.kinds[Store]+c.kinds[Atomic]
-	addresses := min(len(t.Ops), 500) // a guess
-	c.addressTable.reset(addresses)
-	c.valueTable.reset(writes + addresses)
-	c.addresses, c.values = c.addresses[:0], room.Between(c.values, writes, writes+len(t.Ops))
-	c.valueOf = room.Of(c.valueOf, len(t.Ops))
-	for start, front := 0, room.Front(0); start < len(t.Ops); start += batch {
-		front = room.Ahead(t.Ops, front, start)
-		if err := c.matchBatch(start, min(start+batch, len(t.Ops))); err != nil {
-			return err
+// match finds the store behind each value of a batch that was just entered, and
+// what it is known to follow. It takes one kind of operation after another.
+func (c *Checker) match(ops []Op, start int) error {
+	const reading, writing = 1<<Load | 1<<Final, 1<<Store | 1<<Atomic
+	var r, w uint
+	for i := range ops {
+		c.reads[r%batch], c.writes[w%batch] = uint8(i), uint8(i)
+		r, w = r+reading>>(ops[i].Kind&7)&1, w+writing>>(ops[i].Kind&7)&1
+	}
+	entries := c.ops[start:]
+	for _, i := range c.writes[:w] {
+		op, e, index := &ops[i], &entries[i], start+int(i)
+		if op.Value == 0 {
+			return c.errorf(index, "a store of 0 cannot be told from the initial value")
+		}
+		e.value = c.valueAt(key{op.Addr, op.Value}, c.cells[e.cell].address)
+		if first := c.values[e.value].store; first != none {
+			return c.errorf(index, "the value %d is stored to M[%d] twice, first on line %d", op.Value, op.Addr, c.line(int(first)))
+		}
+		c.values[e.value].store = int32(index)
+	}
+	c.stores += int(w)
+	for _, i := range c.writes[:w] {
+		if op, e := &ops[i], &entries[i]; e.hasOld() {
+			old := c.valueTable.glance(key{op.Addr, op.Old})
+			if old == none {
+				old = c.valueAt(key{op.Addr, op.Old}, c.cells[e.cell].address)
+			}
+			c.join(old, e.value)
 		}
 	}
+	for _, i := range c.reads[:r] {
+		op, e := &ops[i], &entries[i]
+		if e.value = c.valueTable.glance(key{op.Addr, op.Value}); e.value == none {
+			e.value = c.valueAt(key{op.Addr, op.Value}, c.cells[e.cell].address)
+		}
+	}
+	for _, i := range c.reads[:r] {
+		e, index := &entries[i], start+int(i)
+		v := &c.values[e.value]
+		if e.kind == Load {
+			end := node(manyLoads)
+			if v.end == none {
+				end = node(index)
+			}
+			v.end = end
+			continue
+		}
+		a := &c.addresses[v.address]
+		if a.final != none && c.ops[a.final].value != e.value {
+			return c.errorf(index, "line %d gives M[%d] another final value", c.line(int(a.final)), ops[i].Addr)
+		}
+		a.final = int32(index)
+	}
+	return nil
+}
+
+// finishMatching does what needs the whole trace.
+func (c *Checker) finishMatching() error {
 	if c.flags&Exclusive != 0 {
 		if err := c.matchExclusives(); err != nil {
 			return err
 		}
 	}
-	if len(c.values) > writes+len(c.addresses) {
+	if len(c.values) > c.stores+len(c.addresses) {
 		return c.neverStored()
-	}
-	return nil
-}
-
-// matchBatch takes the operations from start to end, one kind after another.
-func (c *Checker) matchBatch(start, end int) error {
-	t, ops := c.trace, c.trace.Ops
-	const reading, writing = 1<<Load | 1<<Final, 1<<Store | 1<<Atomic
-	var r, w uint
-	for i := start; i < end; i++ {
-		c.reads[r%batch], c.writes[w%batch] = int32(i), int32(i)
-		r, w = r+reading>>(ops[i].Kind&7)&1, w+writing>>(ops[i].Kind&7)&1
-	}
-	if len(ops) > cached {
-		for i := end; i < min(end+batch, len(ops)); i++ {
-			room.Fetch(c.valueTable.first(key{ops[i].Addr, ops[i].Value}))
-		}
-	}
-	for _, i := range c.writes[:w] {
-		op := &ops[i]
-		if op.Value == 0 {
-			return t.errorf(int(i), "a store of 0 cannot be told from the initial value")
-		}
-		v := c.valueAt(op.Addr, op.Value)
-		if first := c.values[v].store; first != none {
-			return t.errorf(int(i), "the value %d is stored to M[%d] twice, first on line %d", op.Value, op.Addr, t.Line(int(first)))
-		}
-		c.valueOf[i], c.values[v].store = v, i
-	}
-	for _, i := range c.writes[:w] {
-		if op := &ops[i]; op.Flags&Overwrites != 0 || op.Kind == Atomic {
-			old := c.valueTable.glance(key{op.Addr, op.Old})
-			if old == none {
-				old = c.valueAt(op.Addr, op.Old)
-			}
-			c.join(old, c.valueOf[i])
-		}
-	}
-	for _, i := range c.reads[:r] {
-		op := &ops[i]
-		v := c.valueTable.glance(key{op.Addr, op.Value})
-		if v == none {
-			v = c.valueAt(op.Addr, op.Value)
-		}
-		if c.valueOf[i] = v; op.Kind == Load {
-			end := node(manyLoads)
-			if c.values[v].end == none {
-				end = i
-			}
-			c.values[v].end = end
-			continue
-		}
-		a := &c.addresses[c.values[v].address]
-		if a.final != none && c.valueOf[a.final] != v {
-			return t.errorf(int(i), "line %d gives M[%d] another final value", t.Line(int(a.final)), op.Addr)
-		}
-		a.final = i
 	}
 	return nil
 }
 
 // matchExclusives lets no other thread write between an exclusive load and its store.
 func (c *Checker) matchExclusives() error {
-	t := c.trace
-	for i, op := range t.Ops {
-		exclusive := op.Flags&Exclusive != 0
-		if !exclusive && !op.Kind.writes() {
+	for i, op := range c.ops {
+		exclusive := op.flags&Exclusive != 0
+		if !exclusive && !op.kind.writes() {
 			continue
 		}
-		thread := c.thread(op.Thread)
+		thread := c.threadOf(i)
 		switch {
-		case op.Kind == Load:
+		case op.kind == Load:
 			thread.reserved = append(thread.reserved[:0], int32(i))
 			continue
-		case len(thread.reserved) > 0 && t.Ops[thread.reserved[0]].Addr == op.Addr:
+		case len(thread.reserved) > 0 && c.ops[thread.reserved[0]].cell == op.cell:
 			thread.reserved = append(thread.reserved, int32(i))
 		case exclusive:
-			return t.errorf(i, "an exclusive store needs an exclusive load of its address as its thread's last exclusive access")
+			return c.errorf(i, "an exclusive store needs an exclusive load of its address as its thread's last exclusive access")
 		}
 		if exclusive {
 			for j, next := range thread.reserved[1:] {
-				c.join(c.valueOf[thread.reserved[j]], c.valueOf[next])
+				c.join(c.ops[thread.reserved[j]].value, c.ops[next].value)
 			}
 			thread.reserved = thread.reserved[:0]
 		}
@@ -178,32 +167,39 @@ func (c *Checker) matchExclusives() error {
 
 // neverStored returns the error for the first operation with such a value.
 func (c *Checker) neverStored() error {
-	missing := func(addr, content uint64) bool {
-		return content != 0 && c.values[c.valueTable.find(key{addr, content})].store == none
-	}
-	for i, op := range c.trace.Ops {
-		if (op.Kind == Atomic || op.Flags&Overwrites != 0) && missing(op.Addr, op.Old) {
-			op.Value = op.Old
+	for i, op := range c.ops {
+		v := op.value
+		if op.hasOld() {
+			v = c.values[v].prev
 		}
-		if op.Kind.hasAddress() && missing(op.Addr, op.Value) {
-			return c.trace.errorf(i, "the value %d is %w to M[%d]", op.Value, ErrNeverStored, op.Addr)
+		if v != none && c.values[v].store == none && c.content(v) != 0 {
+			return c.errorf(i, "the value %d is %w to M[%d]", c.content(v), ErrNeverStored, c.op(i).Addr)
 		}
 	}
 	panic("trace: a value came from no operation")
 }
 
-// join makes one value follow another directly.
+// join makes one value follow another directly. Whatever the fault, a value's
+// prev is the first that it was joined to.
 func (c *Checker) join(old, v int32) {
 	before, after := &c.values[old], &c.values[v]
+	if after.prev == none {
+		after.prev = old
+	}
 	switch {
 	case before.next != none && before.next != v:
-		c.fault(Step{Op: int(c.values[before.next].store), Relation: Atomicity}, Step{Op: int(after.store), Relation: Atomicity})
-	case after.prev != none && after.prev != old:
+		// Each write directly follows the old value, and so precedes the other.
+		first, second, relation := c.values[before.next].store, after.store, Atomicity
+		if !c.ops[first].isAtomic() && !c.ops[second].isAtomic() {
+			relation = Coherence
+		}
+		c.fault(Step{Op: int(first), Relation: relation}, Step{Op: int(second), Relation: relation})
+	case after.prev != old:
 		// What the store says that it replaced is not what its exclusive load saw.
-		load := c.thread(c.trace.Ops[after.store].Thread).reserved[0]
+		load := c.threadOf(int(after.store)).reserved[0]
 		c.fault(Step{Op: int(load), Relation: ProgramOrder}, Step{Op: int(after.store), Relation: Atomicity})
 	default:
-		before.next, after.prev = v, old
+		before.next = v
 	}
 }
 
@@ -221,15 +217,15 @@ func (c *Checker) chain() {
 	for id := range c.values {
 		front = room.Ahead(c.values, front, id)
 		// The values come roughly in order, so the way back is short.
-		path, v := c.pending[:0], int32(id)
+		path, v := c.path[:0], int32(id)
 		for ; v != none && c.values[v].head == none; v = c.values[v].prev {
 			c.values[v].head = onPath
 			path = append(path, v)
 		}
-		c.pending = path
+		c.path = path
 		if v != none && c.values[v].head == onPath {
-			for i := len(path) - 1; i >= 0 && len(c.flaw) == len(path)-1-i; i-- {
-				c.flaw = append(c.flaw, Step{Op: int(c.values[path[i]].store), Relation: Coherence})
+			for _, v := range slices.Backward(path) {
+				c.flaw = append(c.flaw, Step{Op: int(c.values[v].store), Relation: Coherence})
 			}
 			return
 		}

@@ -1,9 +1,6 @@
 package trace
 
-import (
-	"slices"
-	"strconv"
-)
+import "strconv"
 
 // The names of Flags by bit, and of sets of accesses.
 var (
@@ -32,24 +29,19 @@ func (t *Trace) String() string {
 func (t *Trace) Text(op int) string { return string(t.appendOp(nil, op)) }
 
 func (t *Trace) appendOp(text []byte, i int) []byte {
-	text = t.Ops[i].appendTo(text)
-	if len(t.Times) > 0 && t.Times[i] != untimed && t.Ops[i].Kind != Final {
-		text = appendTime(append(text, " @ "...), t.Times[i].Begin)
-		text = appendTime(append(text, ':'), t.Times[i].End)
-	}
-	for _, d := range t.depsOf(i) {
-		text = appendNumber(append(append(text, ' '), depNames[d.Kind]...), "=", uint64(t.Line(int(d.From))))
-	}
-	return text
+	return appendLine(text, t.Ops[i], timeOf(t.Times, i), depsOf(t.Deps, i), t)
 }
 
-// depsOf returns the dependencies that lead to an operation.
-func (t *Trace) depsOf(op int) []Dep {
-	first := func(to int) int {
-		i, _ := slices.BinarySearchFunc(t.Deps, to, func(d Dep, to int) int { return int(d.To) - to })
-		return i
+// appendLine appends an operation of a listing, with the dependencies that lead to it.
+func appendLine(text []byte, op Op, time Time, deps []Dep, l Listing) []byte {
+	if text = op.appendTo(text); time != untimed && op.Kind != Final {
+		text = appendTime(append(text, " @ "...), time.Begin)
+		text = appendTime(append(text, ':'), time.End)
 	}
-	return t.Deps[first(op):first(op+1)]
+	for _, d := range deps {
+		text = appendNumber(append(append(text, ' '), depNames[d.Kind]...), "=", uint64(l.Line(int(d.From))))
+	}
+	return text
 }
 
 func (op Op) String() string { return string(op.appendTo(nil)) }

@@ -51,7 +51,6 @@ type traceChecker struct {
 	explain, json bool
 	shrink        string
 
-	trace  trace.Trace
 	shrunk bytes.Buffer
 }
 
@@ -127,17 +126,20 @@ func (c *traceChecker) file(ctx context.Context, path string) error {
 		return err
 	}
 	defer f.Close()
-	for number := 1; ctx.Err() == nil; number++ {
-		err := f.Read(&c.trace)
+	for number, isEmpty := 1, true; ctx.Err() == nil; number++ {
+		err := c.checker.Read(f.Reader)
 		_, malformed := errors.AsType[*trace.Error](err)
 		switch {
 		case err == io.EOF && number == 1:
 			return f.locate(errors.New("there is no trace"))
+		case err == io.EOF && isEmpty:
+			return f.locate(errors.New("no trace has any operation, so nothing was checked"))
 		case err == io.EOF:
 			return nil
 		case err != nil && !malformed:
 			return f.locate(err)
 		}
+		isEmpty = isEmpty && err == nil && c.checker.Len() == 0
 		c.answer(ctx, f, number, err)
 		if c.stdout.Flush() != nil {
 			break
@@ -151,7 +153,7 @@ func (c *traceChecker) answer(ctx context.Context, f traceFile, number int, err 
 	verdict := trace.Unknown
 	if err == nil {
 		limited, cancel := c.limit(ctx)
-		verdict, err = c.checker.Check(limited, &c.trace)
+		verdict, err = c.checker.Judge(limited)
 		cancel()
 	}
 	record := traceRecord{File: f.name, Trace: number, Model: c.checker.Model.String(), Verdict: verdict.String()}
@@ -201,9 +203,9 @@ func (c *traceChecker) examine(ctx context.Context, record *traceRecord) error {
 		case err != nil:
 			failure = fmt.Errorf("trace %d is forbidden but not explained: %w", record.Trace, whyStopped(err))
 		case c.json:
-			record.traceEvidence = newTraceEvidence(&c.trace, e)
+			record.traceEvidence = newTraceEvidence(&c.checker, e)
 		default:
-			c.say("%s: trace %d is forbidden by %s:\n%s", record.File, record.Trace, record.Model, strings.TrimSuffix(e.Text(&c.trace), "\n"))
+			c.say("%s: trace %d is forbidden by %s:\n%s", record.File, record.Trace, record.Model, strings.TrimSuffix(e.Text(&c.checker), "\n"))
 		}
 	}
 	if c.shrink != "" {

@@ -45,7 +45,6 @@ type axe struct {
 	*app
 	checker trace.Checker
 	file    traceFile
-	trace   trace.Trace
 	count   int // of the traces read
 }
 
@@ -97,11 +96,13 @@ func (a *axe) run(ctx context.Context, args []string) (err error) {
 // next judges the next trace. To Axe, an empty file is one empty trace.
 func (a *axe) next(ctx context.Context) (verdict trace.Verdict, err error) {
 	a.count++
-	if err = a.file.Read(&a.trace); err == io.EOF && a.count > 1 {
+	switch err = a.checker.Read(a.file.Reader); {
+	case err == io.EOF && a.count > 1:
 		return verdict, err
-	}
-	if err == nil || err == io.EOF {
-		verdict, err = a.checker.Check(ctx, &a.trace)
+	case err == io.EOF:
+		verdict, err = trace.Allowed, nil
+	case err == nil:
+		verdict, err = a.checker.Judge(ctx)
 	}
 	if err = errors.Join(err, ctx.Err()); err != nil {
 		return verdict, a.file.locate(err)
@@ -136,7 +137,7 @@ func (a *axe) test(ctx context.Context, path string) error {
 			return nil
 		}
 	}
-	if a.file.Read(&a.trace) != io.EOF {
+	if a.checker.Read(a.file.Reader) != io.EOF {
 		a.say("axe: the traces after the first %d have no answers and were not checked", len(answers))
 	}
 	fmt.Fprintf(a.stdout, "Ok, passed %d tests.\n", len(answers))

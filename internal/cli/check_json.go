@@ -33,7 +33,7 @@ type traceCase struct {
 	traceEvidence
 }
 
-func newTraceEvidence(t *trace.Trace, e *trace.Explanation) (evidence traceEvidence) {
+func newTraceEvidence(t trace.Listing, e *trace.Explanation) (evidence traceEvidence) {
 	for _, s := range e.Cycle {
 		step := traceStep{Line: t.Line(s.Op), Text: t.Text(s.Op), Edge: s.Relation}
 		for _, op := range s.Because {

@@ -20,10 +20,15 @@ func Ahead[T any](list []T, front Front, i int) Front {
 
 func advance[T any](list []T, front, i int) Front {
 	from, to := max(front, i-lead)+lead, i+stride+lead
-	if from < len(list) {
-		prefetch(unsafe.Pointer(&list[from]), uintptr(to-from)*unsafe.Sizeof(list[0]))
-	}
+	FetchPart(list, from, to-from)
 	return Front(i + stride)
+}
+
+// FetchPart starts to bring into the cache n items from an index on, if the list has that index.
+func FetchPart[T any](list []T, from, n int) {
+	if uint(from) < uint(len(list)) {
+		prefetch(unsafe.Pointer(&list[from]), uintptr(n)*unsafe.Sizeof(list[0]))
+	}
 }
 
 // Fetch starts to bring one small item into the cache.

@@ -24,6 +24,14 @@ func Between[T any](old []T, least, most int) []T {
 	return allocate[T](least, most+most/8)
 }
 
+// Grow is Between for a list that keeps its items.
+func Grow[T any](list []T, least, most int) []T {
+	if cap(list) >= most {
+		return list
+	}
+	return append(Between([]T{}, least, most), list...)
+}
+
 // allocate puts the part of a list that is sure to be used on huge pages. They
 // are far cheaper to touch for the first time, and to find afterwards.
 func allocate[T any](used, capacity int) []T {

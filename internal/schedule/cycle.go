@@ -16,12 +16,12 @@ func (s *Solver) onCycle() Node {
 		}
 		n, e := Node(root), nodes[root].edges
 		for lists = room.Ahead(edges, lists, int(e)); ; {
-			for e != None && nodes[edges[e].from].place > idle {
+			for e != None && nodes[edges[e].from()].place > idle {
 				e = edges[e].next
 			}
 			if e != None {
 				nodes[n].place, stack = waiting, append(stack, frame{node: n, edge: edges[e].next})
-				if n = edges[e].from; nodes[n].place == waiting {
+				if n = edges[e].from(); nodes[n].place == waiting {
 					s.stack = stack
 					return n
 				}

@@ -36,13 +36,13 @@ func (f finder) path(from, to Node) (edges []Edge) {
 	steps := []step{{node: to}}
 	for i := 0; f.reached[from] == 0; i++ {
 		for e := f.nodes[steps[i].node].edges; e != None; e = f.edges[e].next {
-			if n := f.edges[e].from; f.reached[n] == 0 && f.heights[n] <= f.heights[from] {
+			if n := f.edges[e].from(); f.reached[n] == 0 && f.heights[n] <= f.heights[from] {
 				f.reached[n], steps = int32(len(steps)), append(steps, step{n, e, int32(i)})
 			}
 		}
 	}
 	for i := f.reached[from]; i != 0; i = steps[i].onward {
-		edges = append(edges, Edge{From: steps[i].node, To: steps[steps[i].onward].node, Label: f.edges[steps[i].edge].label})
+		edges = append(edges, Edge{From: steps[i].node, To: steps[steps[i].onward].node, Index: steps[i].edge, Label: f.edges[steps[i].edge].label()})
 	}
 	for _, step := range steps {
 		f.reached[step.node] = 0

@@ -9,9 +9,10 @@ import (
 // An Edge is a step of a cycle.
 type Edge struct {
 	From, To Node
+	Index    int32 // how many were added before it
 	Label    Label
 	// Supposed marks the step from the end of a section to the start of one that
-	// is supposed to come later. It has no label.
+	// is supposed to come later. It has no index or label.
 	Supposed bool
 }
 

@@ -16,13 +16,16 @@ func (s *Solver) run() bool {
 	nodes, edges, stack := s.nodes, s.edges, s.stack[:0]
 	for ; s.goal > 0; s.goal-- {
 		f := frame{node: s.goals[s.goal-1]}
+		if s.goal%sampling == 0 && len(nodes) > cached {
+			s.fetchNear(f.node, lead)
+		}
 		if nodes[f.node].place != idle {
 			continue
 		}
 		for f.edge, f.choice = nodes[f.node].edges, unopened; ; {
 			n, need := &nodes[f.node], Node(None)
 			for ; f.edge != None; f.edge = edges[f.edge].next {
-				if from := edges[f.edge].from; nodes[from].place <= idle {
+				if from := edges[f.edge].from(); nodes[from].place <= idle {
 					need = from
 					break
 				}

@@ -24,8 +24,13 @@ type Node = int32
 // None is no node, edge, section or choice.
 const None = -1
 
-// A Label is the caller's note on an edge.
-type Label uint32
+// A Label is the caller's note on an edge. It has labelBits bits.
+type Label uint8
+
+const (
+	labelBits = 4
+	maxNodes  = 1 << (32 - labelBits)
+)
 
 // ErrTooHard means that the search outgrew the memory that it may use.
 var ErrTooHard = errors.New("the search is too large")
@@ -61,10 +66,12 @@ const (
 )
 
 type edge struct {
-	from  Node
-	next  int32
-	label Label
+	source uint32 // the node that it comes from, above its label
+	next   int32
 }
+
+func (e edge) from() Node   { return Node(e.source >> labelBits) }
+func (e edge) label() Label { return Label(e.source & (1<<labelBits - 1)) }
 
 type section struct {
 	first, last Node
@@ -92,26 +99,48 @@ func (s *Solver) Node() Node {
 func (s *Solver) Edge(from, to Node, label Label) {
 	if from != None {
 		n := &s.nodes[to]
-		s.edges = append(s.edges, edge{from, n.edges, label})
+		s.edges = append(s.edges, edge{uint32(from)<<labelBits | uint32(label), n.edges})
 		n.edges = int32(len(s.edges) - 1)
 	}
 }
+
+// Edges returns how many edges there are, which is the index of the next.
+func (s *Solver) Edges() int32 { return int32(len(s.edges)) }
 
 // Ahead is [room.Ahead] for a pass that adds edges near one node after another.
 func (s *Solver) Ahead(front room.Front, n Node) room.Front {
 	return room.Ahead(s.nodes, front, int(n))
 }
 
+// A pass in the order of the goals hops about, but drifts along each part of
+// the lists. So once in sampling nodes it fetches what lies lead nodes on, unless
+// the graph stays in the cache.
+const sampling, lead, cached = 16, 1024, 20_000
+
+// fetchNear starts to bring into the cache what is some way on from a node.
+func (s *Solver) fetchNear(id Node, way int) {
+	n := &s.nodes[id]
+	room.FetchPart(s.nodes, int(id)+way, 3*sampling)
+	room.FetchPart(s.edges, int(n.edges)+3*way, 8*sampling)
+	if way > 0 && n.section != None {
+		room.FetchPart(s.sections, int(n.section)+way/2, 3*sampling)
+	}
+}
+
 // Section makes a lock held from one node to another, which may be the same.
 // Edges must lead from first to last, and a node opens at most one section.
 func (s *Solver) Section(lock int32, first, last Node) {
 	s.nodes[first].section = int32(len(s.sections))
-	s.sections = append(s.sections, section{first: first, last: last, lock: lock, choices: None})
+	s.sections = append(s.sections, section{})
+	added := &s.sections[len(s.sections)-1] // filled in place, which is much faster than a copy
+	added.first, added.last, added.lock, added.choices = first, last, lock, None
 }
 
 // Solve reports whether there is an order. With no sections it takes linear time.
 func (s *Solver) Solve(ctx context.Context) (bool, error) {
-	s.forget()
+	if s.forget(); len(s.nodes) > maxNodes {
+		return false, ErrTooHard
+	}
 	if len(s.sections) == 0 {
 		s.cyclic = s.onCycle() != None
 		return !s.cyclic, nil
@@ -142,7 +171,7 @@ func (s *Solver) Solve(ctx context.Context) (bool, error) {
 func (s *Solver) setGoals() bool {
 	nodes, edges := s.nodes, s.edges
 	for _, e := range edges {
-		nodes[e.from].place++
+		nodes[e.from()].place++
 	}
 	goals, count := room.Of(s.goals, len(nodes)+1), 0
 	for n := range nodes {
@@ -150,8 +179,11 @@ func (s *Solver) setGoals() bool {
 		count += arith.Bit[int](nodes[n].place == 0)
 	}
 	for taken := 0; taken < count; taken++ {
+		if taken%sampling == 0 && len(nodes) > cached {
+			s.fetchNear(goals[taken], -lead)
+		}
 		for e := nodes[goals[taken]].edges; e != None; e = edges[e].next {
-			from := edges[e].from
+			from := edges[e].from()
 			nodes[from].place--
 			goals[count] = from
 			count += arith.Bit[int](nodes[from].place == 0)

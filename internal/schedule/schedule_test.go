@@ -35,7 +35,7 @@ func randomProblem(rng *rand.Rand) (p problem) {
 func (p problem) load(s *Solver) {
 	s.Reset(2*len(p.locks), len(p.locks), 0)
 	for i, e := range p.edges {
-		s.Edge(e[0], e[1], Label(i))
+		s.Edge(e[0], e[1], Label(i%16))
 	}
 	for i, lock := range p.locks {
 		s.Section(lock, Node(2*i), Node(2*i+1))
@@ -93,7 +93,7 @@ func (p problem) proves(proof *Proof, supposed [][2]Node) bool {
 	}
 	for i, e := range proof.Cycle {
 		ends := [2]Node{e.From, e.To}
-		if e.To != proof.Cycle[(i+1)%len(proof.Cycle)].From || e.Supposed && !slices.Contains(supposed, ends) || !e.Supposed && p.edges[e.Label] != ends {
+		if e.To != proof.Cycle[(i+1)%len(proof.Cycle)].From || e.Supposed && !slices.Contains(supposed, ends) || !e.Supposed && (p.edges[e.Index] != ends || e.Label != Label(e.Index%16)) {
 			return false
 		}
 	}
