@@ -56,6 +56,8 @@ func (h *Hart) tableFor(n need) (*tlb.Table, rights) {
 // locate checks an access within one page, and tells the TLB what it has learnt.
 func (h *Hart) locate(address, size uint64, n need) (p place, ok bool) {
 	_, r := h.tableFor(n)
+	// In a large working set the TLB, the page table and the data all miss the host's caches. They need not do so in turn.
+	tlb.Prefetch(unsafe.Pointer(h.stores[r].At(address)))
 	physical, writable, ok := h.translate(address, n, r)
 	if !ok {
 		return p, false
@@ -71,15 +73,16 @@ func (h *Hart) locate(address, size uint64, n need) (p place, ok bool) {
 	if n == toWrite && region.ReadOnly {
 		return p, h.raise(StoreFault, address, NothingThere)
 	}
+	bytes := region.slice(span{physical, physical + size - 1})
+	tlb.Prefetch(unsafe.Pointer(&bytes[0]))
 	h.remember(address, physical, n, region, same)
-
 	// A store often follows a load, and need not miss too.
 	if n == toRead && writable && !region.ReadOnly && len(h.memory.journals) == 0 {
 		if _, why := h.protect(physical, size, toWrite, r.priv()); why == NoReason {
 			h.remember(address, physical, toWrite, region, same)
 		}
 	}
-	return place{physical, region.slice(span{physical, physical + size - 1})}, true
+	return place{physical, bytes}, true
 }
 
 // remember fills the TLB for an address, around which PMP treats some span the same.

@@ -119,6 +119,9 @@ func (h *Hart) misa() uint64 {
 
 func (h *Hart) defineSupervisorCSRs() {
 	h.rules[riscv.Mstatus].writable |= supervisorStatus&^riscv.StatusUXL | riscv.StatusTVM | riscv.StatusTSR
+	if h.config.Paging == 0 {
+		h.rules[riscv.Mstatus].writable &^= riscv.StatusSUM
+	}
 	h.rules[riscv.Mie].writable |= supervisorInterrupts
 	h.setWidth(riscv.StatusSXL)
 	h.define(supervisorInterrupts, riscv.Mip, riscv.Mideleg)

@@ -115,6 +115,7 @@ func (h *Hart) Memory() *Memory { return h.memory }
 // Reset puts the hart in its reset state. Memory stays as it is.
 func (h *Hart) Reset(pc uint64) {
 	h.State = State{PC: pc, Priv: Machine}
+	h.trustPMP()
 	h.resetCSRs()
 	h.changedPMP()
 	h.changedMode()
@@ -125,6 +126,7 @@ func (h *Hart) Restore(s *State) {
 	samePMP := [pmpCSRs]uint64(h.CSRs[riscv.Pmpcfg0:]) == [pmpCSRs]uint64(s.CSRs[riscv.Pmpcfg0:])
 	h.State = *s
 	if !samePMP {
+		h.trustPMP()
 		h.changedPMP()
 	}
 	h.flushPages()

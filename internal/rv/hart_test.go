@@ -160,3 +160,26 @@ func TestAFailingSCStillNeedsMemory(t *testing.T) {
 		}
 	})
 }
+
+// Code that jumps to another page must see each change to that page's PMP entry, the first and the hundredth alike.
+func TestPMPStopsTranslatedCode(t *testing.T) {
+	const other, handler, count, stay = ramBase + PageSize, ramBase + 2*PageSize, 0x00150513, 0x6f // addi a0, a0, 1; j .
+	for _, e := range engines {
+		h := e.start(t, Config{ISA: riscv.Everything(64), Choices: DefaultChoices(), Eager: true}, 4*PageSize)
+		write32(h, ramBase, 0x0000106f)      // j other
+		write32(h, other, count, 0xffdfe06f) // j ramBase
+		write32(h, handler, stay)
+		h.SetCSR(riscv.Mtvec, handler)
+		h.SetCSR(riscv.Pmpaddr0, other>>2|(PageSize/8-1))
+		h.SetCSR(riscv.Pmpaddr0+1, allBits)
+		for round := range 200 {
+			rights, want := uint64(round%2*riscv.PMPRun), uint64(round%2*100)
+			h.SetCSR(riscv.Pmpcfg0, (riscv.PMPAligned|riscv.PMPRun)<<8|riscv.PMPAligned|rights)
+			h.PC, h.Regs[10] = ramBase, 0
+			h.SetPriv(User)
+			if e.run(h, 300); h.Regs[10] != want {
+				t.Fatalf("%s, round %d: the page ran %d times, want %d", e, round, h.Regs[10], want)
+			}
+		}
+	}
+}

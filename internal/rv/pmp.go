@@ -89,7 +89,8 @@ func (h *Hart) writePMP(c riscv.CSR, v uint64) {
 }
 
 func (h *Hart) changedPMP() {
-	var regions []pmpRegion
+	var room [64]pmpRegion
+	regions := room[:0]
 	for i := range h.config.PMPEntries {
 		config, address := h.pmpConfig(i), h.pmpAddress(i)<<2
 		region := pmpRegion{span{address, address + 3}, need(config) & everything, config&riscv.PMPLocked != 0}
@@ -110,9 +111,17 @@ func (h *Hart) changedPMP() {
 		regions = append(regions, region)
 	}
 	if !slices.Equal(regions, h.regions) {
-		h.regions = regions
-		h.flushPages()
-		h.flushCode()
+		h.regions = append(h.regions[:0], regions...)
+		if h.flushPages(); h.jit != nil && h.jit.Distrust() {
+			h.flushCode()
+		}
+	}
+}
+
+// trustPMP starts afresh the JIT's count of changes, for those that are not the guest's.
+func (h *Hart) trustPMP() {
+	if h.jit != nil {
+		h.jit.Trust()
 	}
 }
 

@@ -1,5 +1,9 @@
 /* TLB misses: random updates of 96 MiB in pages of 4 KiB, under Sv39, with two remapped and a full fence now and then. */
-enum { pages = 96 << 8, valid = 1, all = 0xcf, updates = 20000000 };
+#ifndef UPDATES
+#define UPDATES 20000000
+#define SPACES 1
+#endif
+enum { pages = 96 << 8, valid = 1, all = 0xcf, updates = UPDATES, slices = 100 };
 static unsigned long __attribute__((aligned(4096))) root[512], middle[512], leaves[pages];
 void exit(int);
 
@@ -14,10 +18,11 @@ static void supervisor(void)
 	for (long i = 0; i < updates; i++) {
 		seed = seed * 6364136223846793005 + 1442695040888963407;
 		++*counter((seed >> 32) * pages >> 32);
-		if (i % 200000 == 0) {
+		if (i % (updates / slices) == 0) {
 			unsigned long moved = leaves[0];
 			leaves[0] = leaves[63], leaves[63] = moved;
-			asm volatile("sfence.vma" ::: "memory");
+			unsigned long space = i / (updates / slices) % SPACES;
+			asm volatile("csrw satp, %0; sfence.vma" :: "r"(8ul << 60 | space << 44 | (unsigned long)root >> 12) : "memory");
 		}
 	}
 	for (long i = 0; i < pages; i++)

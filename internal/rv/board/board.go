@@ -200,6 +200,9 @@ func (b *Board) driveExternal() {
 	b.Hart.SetLine(rv.SupervisorExternal, b.plic.Requests(device.SupervisorContext))
 }
 
+// RaisesSoftwareInterrupt reports whether the guest has set msip in the CLINT.
+func (b *Board) RaisesSoftwareInterrupt() bool { return b.clint != nil && b.clint.Software() }
+
 // hartBus leads to whatever Bus is at the time.
 type hartBus struct{ board *Board }
 

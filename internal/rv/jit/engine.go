@@ -15,6 +15,7 @@ type Engine struct {
 	exits   []exit
 	cached  []*Jump // the entries that are in use
 	unit    Unit
+	changes int // to the right to run pages, up to fewChanges
 
 	// Two things are known of the place where the last Run ended.
 	unlinked exit   // a jump that could lead straight there
@@ -85,6 +86,22 @@ func (e *Engine) ForgetAddresses() {
 	}
 	e.cached, e.unlinked, e.onward = e.cached[:0], exit{}, resume{}
 }
+
+// fewChanges are what firmware makes to PMP. A kernel that makes more does so at each switch of tasks.
+const fewChanges = 32
+
+// Distrust follows a change in which physical pages may be run. It returns true if
+// that needs a Reset, as jumps may lead straight to them. After a few, none do.
+func (e *Engine) Distrust() bool {
+	if e.changes == fewChanges {
+		return false
+	}
+	e.changes++
+	return true
+}
+
+// Trust undoes all calls of Distrust.
+func (e *Engine) Trust() { e.changes = 0 }
 
 // Drop makes the code of a page unreachable.
 func (e *Engine) Drop(p *Page) {

@@ -119,8 +119,10 @@ func (u *Unit) Known(target uint64) Code {
 func (u *Unit) inPage(target uint64) bool { return target/tlb.PageSize == u.number }
 
 // MayLink reports whether a jump may lead straight to its target. Where
-// another page may be mapped anew, it must go through the jump cache.
-func (u *Unit) MayLink(target uint64) bool { return !u.Mode.Paged || u.inPage(target) }
+// another page may be mapped or protected anew, it must go through the jump cache.
+func (u *Unit) MayLink(target uint64) bool {
+	return u.inPage(target) || !u.Mode.Paged && u.engine.changes < fewChanges
+}
 
 // Link returns the exit for a jump at a site that leads to a stub for now.
 func (u *Unit) Link(target uint64, site, stub Code) Exit {
