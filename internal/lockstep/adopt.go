@@ -73,14 +73,27 @@ func (s *shadow) free(n riscv.CSR) (uint64, Rule) {
 			return allBits &^ softwareIP, PendingBits
 		}
 		return allBits &^ (softwareIP | timerIP), PendingBits
-	case (n == riscv.Mstatus || n == riscv.Sstatus) && !s.config.ISA.Has(riscv.F): // FS may then be fixed at zero, and SD with it
-		return s.profile.Free[n] | s.profile.Free[riscv.Mstatus] | riscv.StatusFS | 1<<(s.config.ISA.XLEN-1), FreeBits
-	case n == riscv.Sstatus:
-		return s.profile.Free[n] | s.profile.Free[riscv.Mstatus], FreeBits
+	case n == riscv.Mstatus, n == riscv.Sstatus:
+		return s.profile.Free[n] | s.profile.Free[riscv.Mstatus] | s.unsettled[n] | s.idleStatus(), FreeBits
+	case n == riscv.Satp && s.config.Paging == 0: // only its mode need be zero
+		return map[int]uint64{32: 1<<31 - 1, 64: 1<<60 - 1}[s.config.ISA.XLEN], FreeBits
+	case n == riscv.Medeleg && s.config.Paging == 0:
+		return s.profile.Free[n] | 1<<rv.FetchPageFault | 1<<rv.LoadPageFault | 1<<rv.StorePageFault, FreeBits
 	case n == riscv.Sie:
 		return s.profile.Free[n] | s.profile.Free[riscv.Mie], FreeBits
 	}
 	return s.profile.Free[n] | s.unsettled[n], FreeBits
+}
+
+// idleStatus returns the bits of mstatus that control a unit which the core lacks, and so may be fixed at zero.
+func (s *shadow) idleStatus() (bits uint64) {
+	if !s.config.ISA.Has(riscv.F) {
+		bits = riscv.StatusFS | 1<<(s.config.ISA.XLEN-1)
+	}
+	if s.config.Paging == 0 && s.config.Has(rv.Supervisor) {
+		bits |= riscv.StatusMXR | riscv.StatusTVM
+	}
+	return bits
 }
 
 // adoptCSR takes the value that the core shows in a CSR.

@@ -93,6 +93,10 @@ func (s *shadow) otherTraps(c *rv.Commit) iter.Seq2[Rule, rv.Trap] {
 			yield(OtherCSR, rv.Trap{Cause: rv.IllegalInstruction, Value: uint64(c.Word)})
 			return
 		}
+		if op := s.op(c.Word, ir.Ask); op != nil && s.config.Paging == 0 && (op.Request == riscv.FenceAllPages || op.Request == riscv.FenceOnePage) {
+			yield(OwnChoice, rv.Trap{Cause: rv.IllegalInstruction, Value: uint64(c.Word)})
+			return
+		}
 		op := s.op(c.Word, ir.Load, ir.Store, ir.Claim)
 		if op == nil || c.Trapped && !isAccess(c.Trap.Cause) {
 			return

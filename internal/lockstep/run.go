@@ -82,6 +82,9 @@ type run struct {
 	history  [historyLength]rv.Commit
 	steps    int // in the history, ever
 	page     [2][rv.PageSize]byte
+
+	awaited rv.Cause // the interrupt that the leader is yet to take, or 0
+	waited  int      // the steps since that became due
 }
 
 func (r *run) do(program []board.Segment) error {
@@ -122,6 +125,8 @@ func (r *run) advance() error {
 		return err
 	case !agree:
 		return r.blame()
+	case r.blameOverdue():
+		return nil
 	}
 	r.count()
 	return nil

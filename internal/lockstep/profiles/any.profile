@@ -12,3 +12,4 @@ csr scounteren    free
 csr mcountinhibit free
 csr menvcfg       free
 csr senvcfg       free
+csr satp          free=0x0ffff00000000000   # the ASID of RV64

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -34,6 +35,11 @@ const (
 	readTval   = 0x343025f3 // csrr a1, mtval
 	readIP     = 0x344025f3 // csrr a1, mip
 	readCustom = 0x7c0025f3 // csrr a1, 0x7c0
+	allOnes    = 0xfff00593 // li a1, -1
+	toASID     = 0x0045d593 // srli a1, a1, 4
+	setStatus  = 0x30059073 // csrw mstatus, a1
+	setSatp    = 0x18059073 // csrw satp, a1
+	fencePages = 0x12000073 // sfence.vma
 	ebreak     = 0x00100073
 )
 
@@ -85,6 +91,7 @@ func judge(t *testing.T, code []uint32, log, profile string, steps uint64) strin
 func TestVerdicts(t *testing.T) {
 	first := line(0, here, "x10 80000000")
 	vectored := first + line(1, setVector, "c773_mtvec 80000000") // the handler is the start
+	ones := line(0, allOnes, "x11 ffffffffffffffff")
 	loaded := line(1, load, "x11 0 mem 80000100")
 	reserved := first + line(1, reserve, "x11 100535af00000517 mem 80000000")
 	for _, c := range []struct {
@@ -121,6 +128,11 @@ func TestVerdicts(t *testing.T) {
 		{"wrong cause, unseen", []uint32{here, readCause, setVector, ebreak},
 			first + line(1, readCause, "x11 0") + line(2, setVector, "") + first + line(1, readCause, "x11 2"), "", 6, "a1 at 5"},
 		{"masked interrupt", []uint32{here, setVector, load}, vectored + trap(2, "interrupt #7", 0) + first, "", 4, "trap at 2"},
+		{"no paging, so no SUM", []uint32{allOnes, setStatus}, ones + line(1, setStatus, "c768_mstatus 8000000a007279aa"), "paging none", 2, "match (free CSR bits: 1)"},
+		{"paging, but no SUM", []uint32{allOnes, setStatus}, ones + line(1, setStatus, "c768_mstatus 8000000a007279aa"), "", 2, "mstatus at 1"},
+		{"no paging, so no fence", []uint32{here, setVector, fencePages}, vectored + first, "paging none", 4, "match (choices of the profiles: 1)"},
+		{"paging, but no fence", []uint32{here, setVector, fencePages}, vectored + first, "", 4, "trap at 2"},
+		{"no ASIDs", []uint32{allOnes, toASID, setSatp}, ones + line(1, toASID, "x11 fffffffffffffff") + line(2, setSatp, "c384_satp fffffffffff"), "", 3, "match (free CSR bits: 1)"},
 		{"custom CSR", []uint32{readCustom}, line(0, readCustom, "x11 5"), "csr 0x7c0 reset=5", 1, "match ()"},
 		{"custom CSR, wrong", []uint32{readCustom}, line(0, readCustom, "x11 7"), "csr 0x7c0 reset=5", 1, "a1 at 0"},
 		{"custom CSR, free", []uint32{readCustom}, line(0, readCustom, "x11 7"), "CSR 0x7C0 reset=5 free=2", 1, "match (free CSR bits: 1)"},
@@ -141,6 +153,42 @@ func TestVerdicts(t *testing.T) {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
 		})
+	}
+}
+
+// A guest raises a software interrupt and spins. The core must take it, but may be a little late.
+func TestPendingInterrupt(t *testing.T) {
+	const enable, unmask, spin = 0x30456073, 0x30046073, 0x6f // csrsi mie, 10; csrsi mstatus, 8; j .
+	type step struct {
+		word    uint32
+		effects string
+	}
+	byCSR := []step{{0x34416073, ""}}                                                                             // csrsi mip, 2
+	byCLINT := []step{{0x020005b7, "x11 2000000"}, {0x00100613, "x12 1"}, {0x00c5a023, "mem 2000000 0x00000001"}} // msip = 1
+	for _, c := range []struct {
+		raise []step
+		last  uint32
+		spins int
+		want  string
+	}{
+		{byCSR, unmask, 60, "match ()"},
+		{byCSR, unmask, 100, "trap at 66"},
+		{byCSR, spin, 100, "match ()"},
+		{byCLINT, unmask, 1000, "match ()"},
+		{byCLINT, unmask, 70_000, "trap at 65540"},
+	} {
+		var code []uint32
+		var log string
+		for i, s := range slices.Concat(c.raise, []step{{enable, ""}, {c.last, ""}}) {
+			code, log = append(code, s.word), log+line(i, s.word, s.effects)
+		}
+		if c.last != spin {
+			code = append(code, spin)
+		}
+		log += strings.Repeat(line(len(code)-1, spin, ""), c.spins)
+		if got := judge(t, code, log, "", uint64(c.spins)); got != c.want {
+			t.Errorf("%+v gave %q", c, got)
+		}
 	}
 }
 
