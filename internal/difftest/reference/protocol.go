@@ -70,7 +70,7 @@ const (
 
 	queuedSize  = 16 // the first two words of a record
 	recordSize  = 24
-	longestRun  = 8192 // records, before the last step's
+	longestRun  = 1 << 15 // records, before the last step's
 	mostRecords = longestRun + 3*rv.LongestTrace + 512
 	recordsSize = mostRecords * recordSize
 )

@@ -151,7 +151,11 @@ func (r *runner) recordMark(address uint64) {
 }
 
 func (r *runner) recordCSRs() {
-	r.recordBlock(r.layout.Registers())
+	if r.layout.XLEN == 64 {
+		r.recordSlots()
+	} else { // two share a word
+		r.recordBlock(r.layout.Registers())
+	}
 	hidden, use := r.stepCSRs, r.commit.CSR
 	if _, shown := r.layout.Offset(use.Number); use.Writes && !shown && !isView(use.Number) {
 		hidden = r.csrs
@@ -161,6 +165,44 @@ func (r *runner) recordCSRs() {
 			r.known.CSRs[c] = now
 			r.addPart(r.library.inData(csrsAt+8*int(c)), now, old)
 		}
+	}
+}
+
+// recordSlots records the changes to the mode and the CSRs in a block of RV64.
+// Traps are common, so it reads only the CSRs that can have changed.
+func (r *runner) recordSlots() {
+	h := r.hart
+	if r.layout.Mode != 0 {
+		r.recordWord(r.layout.Mode, uint64(h.Priv))
+	}
+	for _, slot := range r.layout.CSRs {
+		c := slot.CSR % riscv.CSRs
+		if r.known.CSRs[c] == h.CSRs[c] && !isDerived(c) {
+			continue
+		}
+		value, exists := h.CSR(c)
+		if c == riscv.Sstatus {
+			value |= r.strayFS
+		}
+		if exists {
+			r.recordWord(slot.Offset, value)
+		}
+		if !isDerived(c) {
+			r.known.CSRs[c] = h.CSRs[c]
+		}
+	}
+}
+
+// isDerived reports whether what a CSR reads can change while its own storage does not.
+func isDerived(c riscv.CSR) bool {
+	return isView(c) || c == riscv.Mip || c >= riscv.Pmpaddr0 && c < riscv.Pmpaddr0+64
+}
+
+// recordWord records the value at an offset of the block, if it is new.
+func (r *runner) recordWord(offset int, value uint64) {
+	if word := &r.shown[(blockAt+offset)/8]; *word != value {
+		*word = value
+		r.addPart(r.library.inData(blockAt+offset), value, 0)
 	}
 }
 

@@ -198,7 +198,8 @@ func (r *runner) deliver() {
 
 // prepare makes the next batch while the host uses the last, if that is long enough to be worth the risk.
 func (r *runner) prepare() {
-	if r.window == longestRun && !r.prepared {
+	const longEnough = 1 << 13
+	if r.window >= longEnough && !r.prepared {
 		r.recordSteps()
 		r.runAhead()
 		r.prepared = true
@@ -210,8 +211,8 @@ func (r *runner) deliverPrepared() bool {
 	if header := &r.library.header; r.sent.count == 0 || header[fChanged] != 0 || header[fCursor] != uint64(r.sent.count)*recordSize {
 		return false
 	}
-	if r.streak += r.sent.count; !r.prepared {
-		r.window = min(2*r.window, longestRun)
+	r.streak, r.window = r.streak+r.sent.count, min(2*r.window, longestRun)
+	if !r.prepared {
 		r.recordSteps()
 		r.runAhead()
 	}
