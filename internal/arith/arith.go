@@ -14,3 +14,6 @@ func Bit[N Integer](b bool) N {
 
 // AlignUp returns the least multiple of unit that is not below n.
 func AlignUp[N Integer](n, unit N) N { return (n + unit - 1) / unit * unit }
+
+// LowBytes returns the mask of a number's lowest bytes, from 0 to 8 of them.
+func LowBytes[N Integer | ~uint8](n N) uint64 { return 1<<(8*uint(n)) - 1 }
