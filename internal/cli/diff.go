@@ -17,7 +17,6 @@ import (
 	"github.com/concord-verify/concord/internal/difflog"
 	"github.com/concord-verify/concord/internal/lockstep"
 	"github.com/concord-verify/concord/internal/monitor"
-	"github.com/concord-verify/concord/internal/outfile"
 	"github.com/concord-verify/concord/internal/rv"
 	"github.com/concord-verify/concord/internal/rv/board"
 	"github.com/concord-verify/concord/internal/shell"
@@ -27,9 +26,8 @@ import (
 type diffSettings struct {
 	machineSettings
 	coreSettings
-	every     int
-	log, save string
-	json      bool
+	every int
+	log   string
 	// ready, if not nil, is called just before the run.
 	ready func(*lockstep.Session, *monitor.Screen)
 }
@@ -41,13 +39,10 @@ func (a *app) diffCommand() *cli.Command {
 		Flags: slices.Concat(
 			flags("Cores", s.coreOptions()...),
 			flags("Machine", s.options()...),
-			flags("Running", append(s.stopOptions(), []option{
+			flags("Running", append(s.runOptions(), []option{
 				{"every", "N", "compare only about every N instructions, and bisect a mismatch", setCount(&s.every, 1, math.MaxInt)},
 				{"l log", "FILE", "write the first million instructions, and the result", setText(&s.log)},
-				{"save", "FILE", "write a snapshot just before a mismatch, or else at the end", setText(&s.save)},
-				{"json", "", "print the guest's lines and the result as JSON", setBool(&s.json)},
-				{"b batch", "", "", ignore}, // NEMU's scripts give these
-				{"p port", "N", "", setCount(new(int), 0, 65535)},
+				{"b batch", "", "", ignore}, // NEMU's scripts give it
 			}...)...),
 		),
 		Action: func(ctx context.Context, cmd *cli.Command) error {
@@ -65,6 +60,7 @@ type diffRun struct {
 	settings *diffSettings
 	screen   *monitor.Screen
 	ending   bytes.Buffer // how the guest ended, in emu's words
+	missed   string       // the text that it was yet to print
 	saved    error
 }
 
@@ -74,7 +70,7 @@ func (a *app) diff(ctx context.Context, s *diffSettings) (err error) {
 	if err != nil {
 		return err
 	}
-	log, closeLog, err := createLog(s.log, io.Discard, slices.Concat(s.inputs(), []string{s.dut.Arg, s.ref.Arg}, s.dut.Profiles, s.ref.Profiles))
+	log, closeLog, err := createLog(s.log, io.Discard, append(s.inputs(), s.coreInputs()...))
 	if err != nil {
 		return err
 	}
@@ -123,14 +119,9 @@ func (d *diffRun) setup() (lockstep.Setup, error) {
 	if err != nil {
 		return setup, err
 	}
-	if s.save != "" { // a bad path must not cost a long run
-		draft, err := outfile.NewDraft(s.save)
-		if err != nil {
-			return setup, err
-		}
-		draft.Discard()
+	if err := s.checkSave(s.coreInputs()...); err != nil {
+		return setup, err
 	}
-	s.Board = cmp.Or(s.Board, setup.DUT.Kind.Board, setup.REF.Kind.Board)
 	setup.Hart, setup.Disk, setup.Limit, setup.Every = s.Hart, s.Disk, uint64(s.limit), uint64(s.every)
 	setup.NewBoard = func(config rv.Config) (*board.Board, error) {
 		machine := s.machineSettings
@@ -145,6 +136,7 @@ func (d *diffRun) setup() (lockstep.Setup, error) {
 
 func (d *diffRun) atEnd(b *board.Board, stop board.Stop) {
 	d.ending.Reset()
+	d.missed = b.Console.Awaited()
 	(&monitor.Session{Board: b, Last: monitor.Event{Stop: stop, Spent: true}}).Report(&d.ending)
 	if d.settings.save != "" {
 		d.saved = b.Save(d.settings.save)
@@ -159,7 +151,7 @@ func (d *diffRun) report(w io.Writer, r *lockstep.Result, err error, seconds flo
 		verdict = "then a mismatch"
 		m.Write(w)
 		if s.save != "" && d.saved == nil {
-			fmt.Fprintf(w, "\nTo look at the machine just before it:\n  concord emu -load %s\n", shell.Quote(s.save))
+			fmt.Fprintf(w, "\nTo look at the machine just before it:\n  %s\n", shell.Join(shell.Program(), "emu", "-load", s.save))
 		}
 		if m.Index > 0 {
 			fmt.Fprintf(w, "\nTo stop just before it, with a snapshot for `concord emu -load`:\n  %s\n", d.stopCommand(m))
@@ -177,10 +169,10 @@ func (d *diffRun) report(w io.Writer, r *lockstep.Result, err error, seconds flo
 		if r.Stop == board.Stuck || r.Code != 0 {
 			d.raise(Violation)
 		}
-		if missed := fmt.Errorf("the guest did not print %q", s.until); s.until != "" && r.Stop.Ended() {
-			d.fail(missed)
-		} else if s.until != "" && r.Stop != board.Printed {
-			d.say("concord: %v", missed)
+		if d.missed != "" && r.Stop.Ended() {
+			d.fail(didNotPrint(d.missed))
+		} else if d.missed != "" {
+			d.say("concord: %v", didNotPrint(d.missed))
 		}
 	}
 	if adopted := r.Adopted.String(); adopted != "" {
@@ -191,15 +183,15 @@ func (d *diffRun) report(w io.Writer, r *lockstep.Result, err error, seconds flo
 
 // stopCommand returns this command, changed to stop just before a mismatch.
 func (d *diffRun) stopCommand(m *lockstep.Mismatch) string {
-	words := []string{"concord", d.args[1], "-I", fmt.Sprint(m.Index), "-save", "before.snap"}
+	words := []string{shell.Program(), d.args[1], "-I", fmt.Sprint(m.Index), "-save", "before.snap"}
 	args := d.args[2:] // of diff, or of emu -d
 	for i := 0; i < len(args); i++ {
 		name, _, joined := strings.Cut(strings.TrimLeft(args[i], "-"), "=")
 		if !strings.HasPrefix(args[i], "-") || !slices.Contains([]string{"I", "max-instr", "l", "log", "save"}, name) {
-			words = append(words, shell.Quote(args[i]))
+			words = append(words, args[i])
 		} else if !joined {
 			i++
 		}
 	}
-	return strings.Join(words, " ")
+	return shell.Join(words...)
 }

@@ -20,14 +20,9 @@ func (d *diffRun) resultJSON(r *lockstep.Result, err error, seconds float64) dif
 		j.Result, j.Why = difflog.Failed, err.Error()
 	case r.Stop == board.Stuck:
 		j.End, j.Why = difflog.Abort, strings.TrimSpace(d.ending.String()+r.Advice)
-	case r.Code != 0:
-		j.End, j.Code = difflog.BadTrap, r.Code
 	default:
-		j.End = map[board.Stop]difflog.End{
-			board.Running: difflog.Limit, board.Printed: difflog.Until, board.Exited: difflog.GoodTrap, board.Rebooted: difflog.Reset,
-		}[r.Stop]
-		if r.Stop.Ended() {
-			j.Missed = d.settings.until
+		if j.End, j.Code = difflog.EndOf(r.Stop, r.Code), r.Code; r.Stop.Ended() {
+			j.Missed = d.missed
 		}
 	}
 	return j

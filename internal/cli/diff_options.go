@@ -3,12 +3,13 @@ package cli
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
-	"github.com/concord-verify/concord/internal/isa/riscv"
 	"github.com/concord-verify/concord/internal/lockstep"
 	"github.com/concord-verify/concord/internal/lockstep/cores"
+	"github.com/concord-verify/concord/internal/shell"
 )
 
 // coreSettings holds the flags that choose two cores.
@@ -37,13 +38,11 @@ func sideOptions(prefix, what string, side *lockstep.Side) []option {
 	return []option{
 		{prefix + "-bin", "PROGRAM", "the " + what + "'s binary, for qemu or spike", setText(&side.Program)},
 		{prefix + "-args", "WORDS", "add to its command line", func(text string) error {
-			side.Args = append(side.Args, strings.Fields(text)...)
-			return nil
-		}},
-		{prefix + "-isa", "ISA", "its ISA, where that differs from -isa", func(text string) (err error) {
-			side.ISA, err = riscv.ParseISA(text)
+			words, err := shell.Split(text)
+			side.Args = append(side.Args, words...)
 			return err
 		}},
+		{prefix + "-isa", "ISA", "its ISA, where that differs from -isa", setISA(&side.ISA)},
 	}
 }
 
@@ -52,6 +51,11 @@ func setCore(side *lockstep.Side) func(string) error {
 		side.Kind, side.Arg, err = cores.Parse(text)
 		return err
 	}
+}
+
+// coreInputs returns what may be the paths of files that the cores read.
+func (s *coreSettings) coreInputs() []string {
+	return slices.Concat([]string{s.dut.Arg, s.ref.Arg}, s.dut.Profiles, s.ref.Profiles)
 }
 
 // setup returns what the flags say of a comparison.

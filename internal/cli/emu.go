@@ -14,17 +14,15 @@ import (
 	"github.com/concord-verify/concord/internal/difflog"
 	"github.com/concord-verify/concord/internal/gdbrsp"
 	"github.com/concord-verify/concord/internal/monitor"
-	"github.com/concord-verify/concord/internal/outfile"
 	"github.com/concord-verify/concord/internal/rv/board"
 )
 
 // emuSettings holds the flags of emu.
 type emuSettings struct {
 	machineSettings
-	logs        emuLogs
-	batch, json bool
-	gdb, save   string
-	library     string
+	logs         emuLogs
+	batch        bool
+	gdb, library string
 }
 
 func (a *app) emuCommand() *cli.Command {
@@ -33,13 +31,10 @@ func (a *app) emuCommand() *cli.Command {
 		Name: "emu", Usage: "run a RISC-V image, as NEMU does", ArgsUsage: "IMAGE",
 		Flags: slices.Concat(
 			flags("Machine", s.options()...),
-			flags("Running", append(s.stopOptions(), []option{
-				{"b batch", "", "run at once, without the monitor", setBool(&s.batch)},
+			flags("Running", append(s.runOptions(), []option{
+				{"b batch", "", "run at once, without the monitor, as -json also does", setBool(&s.batch)},
 				{"d diff", "LIBRARY", "compare each instruction with a DiffTest library, as diff -ref so:LIBRARY does", setText(&s.library)},
 				{"gdb", "ADDRESS", "wait for GDB at a loopback port or a Unix socket", setText(&s.gdb)},
-				{"save", "FILE", "write a snapshot when the run stops", setText(&s.save)},
-				{"json", "", "print the guest's lines and the result as JSON; implies -b", setBool(&s.json)},
-				{"p port", "N", "", setCount(new(int), 0, 65535)}, // NEMU's reference listens there
 			}...)...),
 			flags("Traces", s.logs.options()...),
 		),
@@ -68,12 +63,8 @@ func (a *app) emulate(ctx context.Context, s *emuSettings) (err error) {
 	if err != nil {
 		return err
 	}
-	if s.save != "" { // a bad path must not cost a long run
-		draft, err := outfile.NewDraft(s.save)
-		if err != nil {
-			return err
-		}
-		draft.Discard()
+	if err := s.checkSave(); err != nil {
+		return err
 	}
 	e := &emulation{a, &monitor.Session{Board: b, Budget: cmp.Or(uint64(s.limit), monitor.Forever)}, s, &monitor.Screen{Writer: flushing{a}}}
 	b.Console.Output, b.Console.Patient = e.screen, s.limit == 0
@@ -96,7 +87,7 @@ func (a *app) emulate(ctx context.Context, s *emuSettings) (err error) {
 		a.raise(Violation)
 	}
 	if text := e.Board.Console.Awaited(); text != "" && e.Last.IsFinal() {
-		a.fail(fmt.Errorf("the guest did not print %q", text))
+		a.fail(didNotPrint(text))
 	}
 	if s.save != "" {
 		err = errors.Join(err, e.Board.Save(s.save))
@@ -167,29 +158,24 @@ func (s *serialJSON) endLine() {
 
 // emuJSON is the last line of emu -json.
 type emuJSON struct {
-	Result       string  `json:"result"`
-	Code         *uint64 `json:"code,omitempty"`
-	Why          string  `json:"why,omitempty"`
-	PC           string  `json:"pc"`
-	Instructions uint64  `json:"instructions"`
-	Seconds      float64 `json:"seconds"`
+	Result       difflog.End `json:"result"`
+	Code         *uint64     `json:"code,omitempty"`
+	Why          string      `json:"why,omitempty"`
+	PC           string      `json:"pc"`
+	Instructions uint64      `json:"instructions"`
+	Seconds      float64     `json:"seconds"`
 }
 
 func (e *emulation) resultJSON(instructions uint64, seconds float64) emuJSON {
-	r := emuJSON{Result: "interrupted", PC: fmt.Sprintf("%#x", e.Board.Hart.PC), Instructions: instructions, Seconds: seconds}
-	switch last := e.Last; {
-	case last.Stop == board.Exited && e.Failed():
-		r.Result, r.Code = "bad trap", &e.Board.Code
-	case last.Stop == board.Exited:
-		r.Result, r.Code = "good trap", &e.Board.Code
-	case last.Stop == board.Stuck:
-		r.Result, r.Why = "abort", e.WhyStuck()
-	case last.Stop == board.Rebooted:
-		r.Result = "reset"
-	case last.Stop == board.Printed:
-		r.Result = "until"
-	case last.Spent:
-		r.Result = "limit"
+	b := e.Board
+	r := emuJSON{Result: difflog.EndOf(e.Last.Stop, b.Code), PC: fmt.Sprintf("%#x", b.Hart.PC), Instructions: instructions, Seconds: seconds}
+	switch stop := e.Last.Stop; {
+	case stop == board.Exited:
+		r.Code = &b.Code
+	case stop == board.Stuck:
+		r.Why = e.WhyStuck()
+	case stop == board.Running && !e.Last.Spent: // GDB has ended the run
+		r.Result = difflog.Interrupted
 	}
 	return r
 }

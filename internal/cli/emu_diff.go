@@ -17,7 +17,7 @@ func (a *app) emulateAgainst(ctx context.Context, s *emuSettings) error {
 	if s.gdb != "" || s.logs != (emuLogs{log: s.logs.log}) {
 		return errors.New("-d cannot go with -gdb, or with a trace other than that of -l")
 	}
-	d := &diffSettings{machineSettings: s.machineSettings, log: s.logs.log, save: s.save, json: s.json}
+	d := &diffSettings{machineSettings: s.machineSettings, log: s.logs.log}
 	if err := setCore(&d.ref)("so:" + s.library); err != nil {
 		return err
 	}

@@ -37,6 +37,9 @@ func (l *emuLogs) options() []option {
 
 // open gives a session its traces, and returns the function that finishes them.
 func (l *emuLogs) open(s *monitor.Session, stderr io.Writer, inputs []string) (finish func() error, err error) {
+	if l.to != 0 && l.to <= l.from {
+		return nil, errors.New("-trace-to must be above -trace-from; both count from the start")
+	}
 	log, closeLog, err := createLog(l.log, stderr, inputs)
 	if err != nil {
 		return nil, err

@@ -43,9 +43,9 @@ func (a *app) fuzzCommand() *cli.Command {
 	return a.sharded(&cli.Command{
 		Name: "fuzz", Usage: "run random RISC-V programs on two cores, and shrink a mismatch",
 		Flags: slices.Concat(
-			flags("Cores", append(noting(&s.shared, s.coreOptions()), jit)...),
-			flags("Machine", noting(&s.shared, machine)...),
-			flags("Programs", noting(&s.shaping, s.programOptions())...),
+			flags("Cores", append(noted(&s.shared, s.coreOptions()...), jit)...),
+			flags("Machine", noted(&s.shared, machine...)...),
+			flags("Programs", noted(&s.shaping, s.programOptions()...)...),
 			flags("Running", s.runOptions()...),
 		),
 		Action: func(ctx context.Context, cmd *cli.Command) error {
@@ -59,22 +59,6 @@ func (a *app) fuzzCommand() *cli.Command {
 			return a.fuzz(ctx, &s)
 		},
 	})
-}
-
-// noting makes options note their use, for the command that replays a mismatch.
-func noting(words *[]string, options []option) []option {
-	for i, o := range options {
-		options[i].set = func(text string) error {
-			switch name := "-" + strings.Fields(o.names)[0]; {
-			case o.arg != "":
-				*words = append(*words, name, shell.Quote(text))
-			case text == "true":
-				*words = append(*words, name)
-			}
-			return o.set(text)
-		}
-	}
-	return options
 }
 
 func (s *fuzzSettings) programOptions() []option {
@@ -160,9 +144,9 @@ func (r *fuzzReport) settle(f *fuzz.Finding) (err error) {
 // replayCommand returns one that fails for as long as the cores differ on a saved image.
 func (s *fuzzSettings) replayCommand(f *fuzz.Finding, binary string) string {
 	if s.options.JIT { // diff always steps, so the program is made again
-		return fmt.Sprintf("concord fuzz %s -seed %d -n 1", strings.Join(slices.Concat(s.shared, []string{"-jit"}, s.shaping), " "), f.Seed)
+		return shell.Join(slices.Concat([]string{shell.Program(), "fuzz"}, s.shared, []string{"-jit"}, s.shaping, []string{"-seed", fmt.Sprint(f.Seed), "-n", "1"})...)
 	}
-	return fmt.Sprintf("concord diff %s -I %d %s", strings.Join(s.shared, " "), f.Rehearsal.Steps, shell.Quote(asOperand(binary)))
+	return shell.Join(slices.Concat([]string{shell.Program(), "diff"}, s.shared, []string{"-I", fmt.Sprint(f.Rehearsal.Steps), asOperand(binary)})...)
 }
 
 // asOperand keeps a path from being taken for a flag.

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/csv"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,6 +16,7 @@ import (
 	"github.com/concord-verify/concord/internal/isa/riscv"
 	"github.com/concord-verify/concord/internal/lockstep"
 	"github.com/concord-verify/concord/internal/rv/board"
+	"github.com/concord-verify/concord/internal/shell"
 )
 
 // libSettings holds the flags of lib.
@@ -45,9 +45,8 @@ func (a *app) libCommand() *cli.Command {
 			flags("DiffTest",
 				option{"layout", "NAME[+CSR...]", "the host's register block (default: found from its first calls)", setText(&s.Layout)},
 				option{"isa", "ISA", "the hart, such as rv64imac (default: every extension that the layout can hold)", func(text string) error {
-					isa, err := riscv.ParseISA(text)
-					s.ISA = &isa
-					return err
+					s.ISA = new(riscv.ISA)
+					return setISA(s.ISA)(text)
 				}},
 				option{"profile", "PROFILE", "the hart's choices: a file, or one of " + strings.Join(lockstep.ProfileNames(), ", "), appendText(&s.profiles)},
 				option{"board", "BOARD", "the memory: a file, or one of " + strings.Join(board.Names(), ", "), setText(&s.machine.Board)},
@@ -107,12 +106,10 @@ func (a *app) serveLibrary(text string) error {
 	return reference.Serve(config, os.Stdout, func(err error) { a.say("libconcord: %v", err) })
 }
 
-// checkForLibrary takes the arguments of diff, in which double quotes keep spaces.
+// checkForLibrary takes the arguments of diff, in which quotes keep spaces.
 func checkForLibrary(ctx context.Context, text string) error {
-	words := csv.NewReader(strings.NewReader(strings.TrimSpace(text)))
-	words.Comma, words.TrimLeadingSpace = ' ', true
-	args, err := words.Read()
-	if err != nil {
+	args, err := shell.Split(text)
+	if err != nil || len(args) == 0 {
 		return fmt.Errorf("the simulation must give the arguments of `concord diff`, as in +concord=\"-isa rv32imc test.elf\"; it gave %q", text)
 	}
 	return reference.Check(ctx, append([]string{"concord", "diff", "-dut", "rvfi:-", "-ref", "builtin"}, args...))

@@ -2,10 +2,13 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/concord-verify/concord/internal/isa/riscv"
+	"github.com/concord-verify/concord/internal/outfile"
 	"github.com/concord-verify/concord/internal/rv"
 	"github.com/concord-verify/concord/internal/rv/board"
 )
@@ -17,14 +20,13 @@ type machineSettings struct {
 	limit    int // of instructions; 0 for none
 	until    string
 	cues     []board.Cue
+	save     string
+	json     bool
 }
 
 func (s *machineSettings) options() []option {
 	return []option{
-		{"isa", "ISA", "the hart, such as rv32imac (default: every extension, as wide as the image)", func(text string) (err error) {
-			s.Hart.ISA, err = riscv.ParseISA(text)
-			return err
-		}},
+		{"isa", "ISA", "the hart, such as rv32imac (default: every extension, as wide as the image)", setISA(&s.Hart.ISA)},
 		{"board", "BOARD", "a file, or one of " + strings.Join(board.Names(), ", ") + " (default virt)", setText(&s.Board)},
 		{"m memory", "SIZE", "the size of the RAM, such as 256M; a plain number is in MiB", s.setRAMSize},
 		{"kernel", "FILE", "load the next stage after the image", setText(&s.Kernel)},
@@ -43,7 +45,7 @@ func (s *machineSettings) options() []option {
 	}
 }
 
-func (s *machineSettings) stopOptions() []option {
+func (s *machineSettings) runOptions() []option {
 	return []option{
 		{"I max-instr", "N", "stop after N instructions", setCount(&s.limit, 1, math.MaxInt)},
 		{"until", "TEXT", "stop when the guest prints TEXT, after any -send", setText(&s.until)},
@@ -55,7 +57,14 @@ func (s *machineSettings) stopOptions() []option {
 			s.cues = append(s.cues, board.Cue{Send: text + "\n"})
 			return nil
 		}},
+		{"save", "FILE", "write a snapshot when the run stops, or just before its mismatch", setText(&s.save)},
+		{"json", "", "print the guest's lines and the result as JSON", setBool(&s.json)},
+		{"p port", "N", "", setCount(new(int), 0, 65535)}, // NEMU's scripts give that of its reference
 	}
+}
+
+func setISA(isa *riscv.ISA) func(string) error {
+	return func(text string) error { return isa.UnmarshalText([]byte(text)) }
 }
 
 func (s *machineSettings) setRAMSize(text string) (err error) {
@@ -97,6 +106,24 @@ func (s *machineSettings) newBoard() (b *board.Board, err error) {
 	}
 	return b, err
 }
+
+// checkSave refuses a bad path for the snapshot before it costs a long run. It may be that of -load.
+func (s *machineSettings) checkSave(moreInputs ...string) error {
+	if s.save == "" {
+		return nil
+	}
+	inputs := slices.DeleteFunc(s.inputs(), func(path string) bool { return path == s.snapshot })
+	if err := outfile.Spare(s.save, append(inputs, moreInputs...)); err != nil {
+		return err
+	}
+	draft, err := outfile.NewDraft(s.save)
+	if err == nil {
+		draft.Discard()
+	}
+	return err
+}
+
+func didNotPrint(text string) error { return fmt.Errorf("the guest did not print %q", text) }
 
 // inputs returns the paths of the files that the machine is made from.
 func (s *machineSettings) inputs() []string {

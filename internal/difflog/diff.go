@@ -4,6 +4,7 @@ package difflog
 
 import (
 	"github.com/concord-verify/concord/internal/lockstep"
+	"github.com/concord-verify/concord/internal/rv/board"
 )
 
 // A Head is the first line of diff.
@@ -45,13 +46,25 @@ type End string
 
 // The ends.
 const (
-	Limit    End = "limit"
-	Until    End = "until"
-	GoodTrap End = "good trap"
-	Reset    End = "reset"
-	BadTrap  End = "bad trap"
-	Abort    End = "abort"
+	Limit       End = "limit"
+	Until       End = "until"
+	GoodTrap    End = "good trap"
+	Reset       End = "reset"
+	BadTrap     End = "bad trap"
+	Abort       End = "abort"
+	Interrupted End = "interrupted" // only of emu
 )
+
+// EndOf returns the end for a board's stop and exit code. A board that is still running has met the limit.
+func EndOf(stop board.Stop, code uint64) End {
+	if stop == board.Exited && code != 0 {
+		return BadTrap
+	}
+	return map[board.Stop]End{
+		board.Running: Limit, board.Cancelled: Interrupted, board.AtBreakpoint: Interrupted,
+		board.Printed: Until, board.Exited: GoodTrap, board.Rebooted: Reset, board.Stuck: Abort,
+	}[stop]
+}
 
 // A Result is the last line of diff.
 type Result struct {
@@ -62,7 +75,7 @@ type Result struct {
 	Compared uint64            `json:"compared"`
 	Adopted  map[string]uint64 `json:"adopted"`
 	Seconds  float64           `json:"seconds"`
-	// Missed is the text of -until, if the guest ended without printing it.
+	// Missed is the text of -until or -expect, if the guest ended without printing it.
 	Missed   string    `json:"missed,omitempty"`
 	Mismatch *Mismatch `json:"mismatch,omitempty"`
 }

@@ -29,7 +29,7 @@ import (
 // Options says what to compare, and on what programs.
 type Options struct {
 	lockstep.Setup           // its cores and Hart
-	Board          string    // a built-in name or a file; empty for that of the cores
+	Board          string    // a built-in name or a file; empty for virt
 	Shape          gen.Shape // a field that is 0 is chosen to suit the cores
 	Workers        int       // 0 for one on each CPU
 	// JIT runs a built-in device by its JIT, and compares it with the built-in reference at checkpoints.
@@ -66,7 +66,7 @@ func Open(ctx context.Context, options Options) (c *Campaign, err error) {
 			return nil, fmt.Errorf("-allow: unknown hazard %q; there are %s", name, strings.Join(hazardNames(), ", "))
 		}
 	}
-	if c.layout, err = board.ReadMap(cmp.Or(c.Board, c.DUT.Kind.Board, c.REF.Kind.Board, "virt")); err != nil {
+	if c.layout, err = board.ReadMap(cmp.Or(c.Board, "virt")); err != nil {
 		return nil, err
 	}
 	c.NewBoard, c.Hasty = c.newBoard, true

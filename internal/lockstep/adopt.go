@@ -3,6 +3,7 @@ package lockstep
 import (
 	"slices"
 
+	"github.com/concord-verify/concord/internal/arith"
 	"github.com/concord-verify/concord/internal/isa/riscv"
 	"github.com/concord-verify/concord/internal/rv"
 	"github.com/concord-verify/concord/internal/rv/ir"
@@ -29,12 +30,12 @@ func (s *shadow) adoptResult(value uint64) bool {
 	case c.Load.Size == 0 || !s.couldLoad(value):
 		return false
 	case !s.beyondRAM(&c.Load):
-		if rule = DeviceMemory; !s.dma.covers(c.Load.Physical, (value^c.Load.Value)&bytesMask(c.Load.Size)) {
+		if rule = DeviceMemory; !s.dma.covers(c.Load.Physical, (value^c.Load.Value)&arith.LowBytes(c.Load.Size)) {
 			return false
 		}
 		fallthrough
 	default:
-		c.Load.Value = value & bytesMask(c.Load.Size)
+		c.Load.Value = value & arith.LowBytes(c.Load.Size)
 	}
 	s.setResult(value)
 	s.used.add(rule)
@@ -46,8 +47,6 @@ func (s *shadow) beyondRAM(a *rv.Access) bool {
 	return a.Size != 0 && !s.board.Map.RAM.Contains(a.Physical, 1)
 }
 
-func bytesMask(size uint8) uint64 { return 1<<(8*uint(size)) - 1 }
-
 // couldLoad reports whether a value is extended as the step's load should extend it.
 func (s *shadow) couldLoad(value uint64) bool {
 	c := &s.commit
@@ -55,7 +54,7 @@ func (s *shadow) couldLoad(value uint64) bool {
 	if op.Use != ir.Plain || s.config.ISA.XLEN == 32 && c.Load.Size == 4 && c.Dest < riscv.F0 {
 		op.Fill = ir.Sign
 	}
-	return (op.Extend(value&bytesMask(c.Load.Size))^value)&s.masks[c.Dest/riscv.F0] == 0
+	return (op.Extend(value&arith.LowBytes(c.Load.Size))^value)&s.masks[c.Dest/riscv.F0] == 0
 }
 
 // free returns the bits of a CSR that may have any value, and why.

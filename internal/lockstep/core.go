@@ -41,6 +41,8 @@ type Traits struct {
 	Title string
 	// Profile is the name of its built-in profile.
 	Profile string
+	// Board names the one that it is built for, if that is known.
+	Board string
 	// Shows is what its records hold as a rule, and Inspects what an Inspector adds.
 	Shows, Inspects Fields
 	// CSRs lists those whose every change is in a record that shows CSRs.
@@ -96,8 +98,8 @@ type Kind struct {
 	// Arg is what the help calls the text after a colon; empty if there is none.
 	Arg  string
 	Role Role
-	// Board is the board to use if the user names none.
-	Board string
+	// Starts is set if it is a program that Spec.Program may name, and TakesArgs if it can be given arguments.
+	Starts, TakesArgs bool
 	// Leaps is set if the core can be a Leaper.
 	Leaps bool
 	// Hosts, if not nil, reports whether the core has a board's devices. If not, it prefers to follow.

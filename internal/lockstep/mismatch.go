@@ -125,6 +125,9 @@ func (s *shadow) excuse() error {
 	if trapped := s.find(place{field: Traps}); c.Trap.Cause == rv.FetchFault && c.Trap.Why == rv.NothingThere && trapped != nil && trapped.core == 0 {
 		return fmt.Errorf("%s runs code at %#x, where the board %s has no memory; see -m and -board", s.traits.Title, c.PC, s.board.Map.Name)
 	}
+	if c.Trapped && s.find(place{field: NextPC}) != nil && s.haltsOnItsBoard(c.Word) {
+		return fmt.Errorf("%s takes the instruction at %#x for a halt, and the board %s does not; give -board %s", s.traits.Title, c.PC, s.board.Map.Name, s.traits.Board)
+	}
 	word := s.find(place{field: Instruction})
 	physical, _ := s.hart.Translate(c.PC)
 	if page, at := physical&^(rv.PageSize-1), physical%rv.PageSize; word != nil && s.unfenced != nil && slices.Contains(s.unfenced.Pages(), page) {
@@ -137,6 +140,15 @@ func (s *shadow) excuse() error {
 		return fmt.Errorf("%s runs the old instruction at %#x, which it may: the guest has changed it with no fence.i since", s.traits.Title, c.PC)
 	}
 	return nil
+}
+
+// haltsOnItsBoard reports whether an instruction ends a run on the board that the core is built for.
+func (s *shadow) haltsOnItsBoard(word uint32) bool {
+	if s.traits.Board == "" {
+		return false
+	}
+	m, err := board.ReadMap(s.traits.Board)
+	return err == nil && slices.Contains(m.Halt.Words, word)
 }
 
 func describeTrap(c *rv.Commit) string {

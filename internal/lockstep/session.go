@@ -172,10 +172,12 @@ func (s *Session) openCore(side *opened, probe *board.Board, leads bool) (err er
 	if side.ISA.XLEN != 0 && side.ISA.XLEN != isa.XLEN {
 		return fmt.Errorf("one side is %s, and the machine is RV%d", side.ISA, isa.XLEN)
 	}
-	if side.traits = builtinTraits; side.Kind == Builtin {
-		if side.Program != "" || len(side.Args) > 0 {
-			return errors.New("the built-in core takes no binary and no arguments")
-		}
+	switch side.traits = builtinTraits; {
+	case side.Program != "" && !side.Kind.Starts:
+		return fmt.Errorf("the core %s takes no binary", side.Kind.Name)
+	case len(side.Args) > 0 && !side.Kind.TakesArgs:
+		return fmt.Errorf("the core %s takes no arguments", side.Kind.Name)
+	case side.Kind == Builtin:
 		return nil
 	}
 	side.core, err = side.Kind.Open(s.ctx, Spec{

@@ -21,7 +21,7 @@ func (s *shadow) unsettle() {
 	}
 	value = uint64(c.CSR.Op.Eval(int64(s.before.CSRs[n]), int64(value)))
 
-	const readWrite, writeOnly, permissions, modeShift = 3, 2, 7, 11
+	const readWrite, modeShift = riscv.PMPRead | riscv.PMPWrite, 11
 	var bits uint64
 	switch n {
 	case riscv.Mtvec, riscv.Stvec:
@@ -30,12 +30,12 @@ func (s *shadow) unsettle() {
 		}
 	case riscv.Mstatus:
 		if mode := rv.Priv(value >> modeShift & 3); mode != rv.Priv(s.hart.CSRs[n]>>modeShift&3) && (mode == 2 || s.config.Modes != "MSU") {
-			bits = 3 << modeShift
+			bits = riscv.StatusMPP
 		}
 	default:
 		for shift := 0; shift < s.config.ISA.XLEN; shift += 8 {
-			if value>>shift&readWrite == writeOnly {
-				bits |= permissions << shift
+			if value>>shift&readWrite == riscv.PMPWrite {
+				bits |= (readWrite | riscv.PMPRun) << shift
 			}
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"unsafe"
 
+	"github.com/concord-verify/concord/internal/arith"
 	"github.com/concord-verify/concord/internal/rv/ir"
 	"github.com/concord-verify/concord/internal/rv/tlb"
 )
@@ -166,7 +167,7 @@ func (h *Hart) loadSlowly(a *Access, n need) bool {
 		return true
 	}
 	a.Value, ok = h.bus.Load(a.Physical, int(a.Size))
-	a.Value, a.Device = a.Value&(1<<(8*uint(a.Size))-1), true
+	a.Value, a.Device = a.Value&arith.LowBytes(a.Size), true
 	return ok || h.raise(n.accessFault(), a.Address, NothingThere)
 }
 
@@ -176,7 +177,7 @@ func (h *Hart) store(op *ir.Op) bool {
 		return false
 	}
 	a := &h.commit.Store
-	a.Address, a.Size, a.Value = address, uint8(size), h.Regs[op.B]&(1<<(8*size)-1)
+	a.Address, a.Size, a.Value = address, uint8(size), h.Regs[op.B]&arith.LowBytes(size)
 	if h.suffers(WrongStore) {
 		a.Value ^= 1
 	}

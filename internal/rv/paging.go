@@ -9,10 +9,10 @@ import (
 type need uint8
 
 const (
-	toRead need = 1 << iota
-	toWrite
-	toRun
-	everything = toRead | toWrite | toRun
+	toRead     need = riscv.PMPRead
+	toWrite    need = riscv.PMPWrite
+	toRun      need = riscv.PMPRun
+	everything      = toRead | toWrite | toRun
 )
 
 func (n need) accessFault() Cause {
@@ -74,6 +74,9 @@ func (h *Hart) pages(r rights) bool {
 	satp := h.CSRs[riscv.Satp]
 	return r != rights(Machine) && (satp>>60 != 0 || h.config.ISA.XLEN == 32 && satp>>31 != 0)
 }
+
+// Pages reports whether fetches, and loads and stores, now go through page tables.
+func (h *Hart) Pages() (code, data bool) { return h.pages(rights(h.Priv)), h.pages(h.data) }
 
 // A leaf is the page-table entry that maps an address.
 type leaf struct {

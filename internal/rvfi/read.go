@@ -7,9 +7,6 @@ import (
 	"fmt"
 	"io"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/concord-verify/concord/internal/textfile"
 )
 
@@ -55,7 +52,7 @@ func (r *Reader) Signals() (Signals, error) {
 		}
 		return r.text.signals, nil
 	}
-	r.text.name, r.text.lines = r.name, bufio.NewScanner(transform.NewReader(r.input, unicode.BOMOverride(transform.Nop)))
+	r.text.name, r.text.lines = r.name, bufio.NewScanner(textfile.NewReader(r.input))
 	r.read = r.text.read
 	if err := r.read(&r.record); err == io.EOF {
 		return 0, textfile.Errorf(r.name, 0, "it holds no RVFI records")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/concord-verify/concord/internal/arith"
 	"github.com/concord-verify/concord/internal/difftest"
 	"github.com/concord-verify/concord/internal/isa/riscv"
 	"github.com/concord-verify/concord/internal/lockstep"
@@ -55,7 +56,7 @@ func (c *Config) regions(layout *difftest.Layout, ramSize, flashSize uint64) ([]
 	if err != nil {
 		return nil, err
 	}
-	pages := func(size uint64) uint64 { return (size + rv.PageSize - 1) &^ (rv.PageSize - 1) }
+	pages := func(size uint64) uint64 { return arith.AlignUp(size, rv.PageSize) }
 	if ramSize = cmp.Or(ramSize, c.RAMSize, m.RAM.Size); ramSize > board.MaxRAM {
 		return nil, fmt.Errorf("the RAM can have at most %d GiB", board.MaxRAM>>30)
 	}

@@ -81,7 +81,7 @@ func (s *server) readMirror(memory *rv.Memory) error {
 }
 
 func outside(address, size uint64) error {
-	return fmt.Errorf("the host copies %d bytes at %#x, where there is no memory; make the library with -memory or -board", size, address)
+	return fmt.Errorf("the host copies %d bytes at %#x, where there is no memory; make the library with -m or -board", size, address)
 }
 
 // copyMemory is difftest_memcpy.

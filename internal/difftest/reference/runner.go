@@ -222,20 +222,6 @@ func (r *runner) deliverPrepared() bool {
 
 // pagesFor reports whether a page fault of some kind is possible in the present mode.
 func (r *runner) pagesFor(cause rv.Cause) bool {
-	priv, satp := r.dataPriv(), r.hart.CSRs[riscv.Satp]
-	if cause == rv.FetchPageFault {
-		priv = r.hart.Priv
-	} else if cause != rv.LoadPageFault && cause != rv.StorePageFault {
-		return false
-	}
-	return priv != rv.Machine && (satp>>60 != 0 || r.layout.XLEN == 32 && satp>>31 != 0)
-}
-
-// dataPriv returns the mode in which loads and stores are made.
-func (r *runner) dataPriv() rv.Priv {
-	const modifyPrivilege, previousModeAt = 1 << 17, 11
-	if status := r.hart.CSRs[riscv.Mstatus]; r.hart.Priv == rv.Machine && status&modifyPrivilege != 0 {
-		return rv.Priv(status >> previousModeAt & 3)
-	}
-	return r.hart.Priv
+	code, data := r.hart.Pages()
+	return cause == rv.FetchPageFault && code || (cause == rv.LoadPageFault || cause == rv.StorePageFault) && data
 }

@@ -285,7 +285,11 @@ func (s *server) show() {
 	count := 0
 	add := func(name string, value uint64) {
 		count++
-		fmt.Fprintf(&text, "%8s: 0x%0*x%c", name, s.layout.XLEN/4, value, " \n"[min(1, count%4)^1])
+		after := " "
+		if count%4 == 0 {
+			after = "\n"
+		}
+		fmt.Fprintf(&text, "%8s: 0x%0*x%s", name, s.layout.XLEN/4, value, after)
 	}
 	for r := range uint8(s.layout.Registers()) {
 		add(riscv.RegisterNames[r], s.hart.Reg(r))

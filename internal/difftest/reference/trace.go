@@ -3,6 +3,7 @@ package reference
 import (
 	"math"
 
+	"github.com/concord-verify/concord/internal/arith"
 	"github.com/concord-verify/concord/internal/isa/riscv"
 	"github.com/concord-verify/concord/internal/rv"
 )
@@ -37,7 +38,7 @@ func (r *runner) trace() bool {
 				count, out = b.count, &b.records[b.count]
 			}
 			offset := e.Physical % 8
-			mask := (uint64(1)<<(8*uint(e.Size)) - 1) << (8 * offset)
+			mask := arith.LowBytes(e.Size) << (8 * offset)
 			out.head = (memory+e.Physical-offset)<<addressShift | (1<<e.Size-1)<<offset<<maskShift | stepTag | storeTag
 			out.value, b.old[count] = e.Before&^mask|e.Value<<(8*offset)&mask, e.Before>>(8*offset)
 		case narrow && e.Dest != 0: // two registers share a word

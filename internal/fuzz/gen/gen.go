@@ -10,6 +10,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/concord-verify/concord/internal/arith"
+	"github.com/concord-verify/concord/internal/chance"
 	"github.com/concord-verify/concord/internal/fuzz/prog"
 	"github.com/concord-verify/concord/internal/isa"
 	"github.com/concord-verify/concord/internal/isa/riscv"
@@ -138,7 +140,7 @@ func (g *generator) hasRoom() bool { return g.size+(4<<10) < g.CodeSize }
 
 func (g *generator) oneIn(n int) bool { return g.IntN(n) == 0 }
 
-func pick[T any](g *generator, among ...T) T { return among[g.IntN(len(among))] }
+func pick[T any](g *generator, among ...T) T { return chance.OneOf(g.Rand, among...) }
 
 func (g *generator) add(line prog.Line) {
 	g.lines = append(g.lines, line)
@@ -192,6 +194,6 @@ func (g *generator) wide(letter string) string {
 
 // put writes size bytes of the data, which lie within one datum.
 func (g *generator) put(offset int64, size int, value uint64) {
-	shift, mask := 8*(offset%8), uint64(1)<<(8*size)-1
+	shift, mask := 8*(offset%8), arith.LowBytes(size)
 	g.data[offset&^7] = g.data[offset&^7]&^(mask<<shift) | value&mask<<shift
 }

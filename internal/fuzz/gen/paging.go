@@ -1,6 +1,7 @@
 package gen
 
 import (
+	"github.com/concord-verify/concord/internal/arith"
 	"github.com/concord-verify/concord/internal/fuzz/prog"
 	"github.com/concord-verify/concord/internal/isa"
 	"github.com/concord-verify/concord/internal/isa/riscv"
@@ -39,7 +40,7 @@ func (g *generator) entry(s *space, address uint64, level int) int64 {
 		if l == level {
 			return at
 		}
-		next := g.data[at&^7] >> (8 * (at % 8)) & (1<<(8*s.entrySize) - 1)
+		next := g.data[at&^7] >> (8 * (at % 8)) & arith.LowBytes(s.entrySize)
 		if next == 0 {
 			next = frame(g.DataAt()+uint64(prog.Tables+s.tables*prog.PageSize)) | riscv.PTEValid
 			s.tables++

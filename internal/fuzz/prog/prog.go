@@ -8,6 +8,7 @@ import (
 
 	"github.com/concord-verify/concord/internal/isa"
 	"github.com/concord-verify/concord/internal/isa/riscv"
+	"github.com/concord-verify/concord/internal/rv/device"
 )
 
 // A Program starts at its first line and has ended when it reaches [End],
@@ -153,13 +154,13 @@ func (p *Program) used() []bool {
 // ending returns the lines from End on. They stop the board if it has a way
 // to, and no comparison includes them.
 func (p *Program) ending() []Line {
-	const a0, a1, pass = 10, 11, 0x5555
+	const a0, a1 = 10, 11
 	t, lines := p.Target, []Line{{Kind: Mark, Label: End}}
 	if len(t.Board.Halt.Words) > 0 {
 		return append(lines, Line{Kind: Constant, Reg: a0}, Line{Word: t.Board.Halt.Words[0]})
 	}
 	if t.finisher != 0 {
-		lines = append(lines, Line{Kind: Constant, Reg: a0, Value: int64(t.finisher)}, Line{Kind: Constant, Reg: a1, Value: pass},
+		lines = append(lines, Line{Kind: Constant, Reg: a0, Value: int64(t.finisher)}, Line{Kind: Constant, Reg: a1, Value: device.FinisherPass},
 			t.Line("sw", riscv.X(a1), isa.At(a0, 0)))
 	}
 	return append(lines, t.Jump(End))

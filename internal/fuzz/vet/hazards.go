@@ -95,7 +95,7 @@ func (s *Stage) crossesPages() bool {
 
 // marksPage reports whether the step's access goes to a page whose A or D bit may be clear.
 func (s *Stage) marksPage() bool {
-	const accessedAndDirty = 0xc0
+	const accessedAndDirty = riscv.PTEAccessed | riscv.PTEDirty
 	if !s.pages(false) || s.AccessedTraps {
 		return false
 	}
@@ -107,7 +107,7 @@ func (s *Stage) marksPage() bool {
 
 // pmpEntriesOn counts those that can match.
 func (s *Stage) pmpEntriesOn() (n int) {
-	const eachMatch = 1 << 3 * eachByte
+	const eachMatch = riscv.PMPTop * eachByte
 	for _, configs := range s.hart.CSRs[riscv.Pmpcfg0:riscv.Pmpaddr0] {
 		n += bits.OnesCount64((configs | configs>>1) & eachMatch)
 	}
@@ -147,7 +147,7 @@ func (s *Stage) writesIllegalValue() bool {
 			return meant == prog.SchemeBits(width)|(s.DataAt()+prog.Tables)/prog.PageSize
 		})
 	case riscv.Pmpcfg0: // a lock may keep a legal value out
-		const reserved, fourBytes = 0x60 * eachByte, 2 << 3 * eachByte
+		const reserved, fourBytes = 0x60 * eachByte, riscv.PMPFour * eachByte
 		return meant&reserved != 0 || meant>>1&^meant&eachByte != 0 || s.PMPGrain > 4 && meant&^(meant<<1)&fourBytes != 0
 	case riscv.Pmpaddr0:
 		changes = 0 // likewise

@@ -129,11 +129,11 @@ func (s *Stage) meetsHole() bool {
 	if !s.pages(s.word == nil) {
 		return in(s.Trap.Value)
 	}
-	return in(s.lastEntry() >> 10 * prog.PageSize)
+	return in(s.lastEntry() >> riscv.PTEFrameAt * prog.PageSize)
 }
 
 // anyRight tells a leaf from a pointer to a table.
-const anyRight = 0xe
+const anyRight = riscv.PTERead | riscv.PTEWrite | riscv.PTERun
 
 // lastEntry returns the low half of the last one that was read in the walk for the step's trap.
 func (s *Stage) lastEntry() uint64 {

@@ -130,6 +130,8 @@ func TestParseISA(t *testing.T) {
 		"rv64idb":                      "rv64ifd_zicsr_zifencei_zba_zbb_zbs",
 		"rv64gczicond":                 "rv64imafdc_zicond_zicsr_zifencei",
 		"rv64i2p1_m2p0_c2p0_zicntr2p0": "rv64imc_zicntr_zicsr_zifencei",
+		"rv64imac_zaamo1p0_zalrsc_zca": "rv64imac_zicsr_zifencei",
+		"rv64imc_zaamo":                `unsupported extension "zaamo"`,
 		"rv64gcv":                      `unsupported extension "v"`,
 		"rv64gc_zfh":                   `unsupported extension "zfh"`,
 		"rv128i":                       "is not an ISA",

@@ -43,6 +43,9 @@ var implied = map[string][]isa.Extension{
 	"m": {M, Zmmul}, "f": {F, Zicsr}, "d": {D, F, Zicsr}, "zicntr": {Zicntr, Zicsr}, "zihpm": {Zihpm, Zicsr},
 }
 
+// partOf holds the parts that newer compilers list beside the whole. concord has none of them alone.
+var partOf = map[string][]isa.Extension{"zaamo": {A}, "zalrsc": {A}, "zca": {C}, "zcf": {C, F}, "zcd": {C, D}}
+
 // An ISA is a register width and a set of extensions.
 type ISA struct {
 	XLEN int // 32 or 64
@@ -71,6 +74,8 @@ func ParseISA(text string) (ISA, error) {
 			s = s.With(more...)
 		} else if i >= 0 {
 			s = s.With(extensions[i])
+		} else if whole, ok := partOf[name]; ok && s == s.With(whole...) {
+			continue
 		} else if name != "" {
 			return s, fmt.Errorf("unsupported extension %q in %s; the most that concord has is %s", name, text, Everything(s.XLEN))
 		}

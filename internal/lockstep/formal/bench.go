@@ -18,10 +18,11 @@ import (
 	"github.com/concord-verify/concord/internal/proc"
 	"github.com/concord-verify/concord/internal/rv/board"
 	"github.com/concord-verify/concord/internal/rvfi"
+	"github.com/concord-verify/concord/internal/shell"
 )
 
 // Bench starts a simulation for each run, and reads the records that it writes.
-var Bench = &lockstep.Kind{Name: "bench", Arg: "COMMAND", Role: lockstep.MustLead, Open: openBench}
+var Bench = &lockstep.Kind{Name: "bench", Arg: "COMMAND", Role: lockstep.MustLead, TakesArgs: true, Open: openBench}
 
 // The words of a command that stand for the image, and the files that a bench starts with.
 const (
@@ -45,10 +46,12 @@ type bench struct {
 func openBench(ctx context.Context, spec lockstep.Spec) (lockstep.Core, error) {
 	b := &bench{ctx: ctx, spec: spec, command: []string{spec.Arg}}
 	if _, err := os.Stat(spec.Arg); err != nil { // else it is a path, even with spaces
-		b.command = strings.Fields(spec.Arg)
+		if b.command, err = shell.Split(spec.Arg); err != nil {
+			return nil, fmt.Errorf("bench:%s: %w", spec.Arg, err)
+		}
 	}
-	if len(b.command) == 0 || spec.Program != "" {
-		return nil, errors.New("expected bench:COMMAND, with no other binary")
+	if len(b.command) == 0 {
+		return nil, errors.New("expected bench:COMMAND")
 	}
 	b.command = append(b.command, spec.Args...)
 	if _, err := exec.LookPath(b.command[0]); err != nil {

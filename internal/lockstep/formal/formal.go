@@ -5,6 +5,7 @@ import (
 	"io"
 	"math/bits"
 
+	"github.com/concord-verify/concord/internal/arith"
 	"github.com/concord-verify/concord/internal/isa/riscv"
 	"github.com/concord-verify/concord/internal/lockstep"
 	"github.com/concord-verify/concord/internal/rv"
@@ -149,7 +150,7 @@ func (c *converter) addAccesses(instr *ir.Instr, in *rvfi.Record) {
 	}
 	if written != 0 {
 		first, size := bits.TrailingZeros8(written), bits.Len8(written)-bits.TrailingZeros8(written)
-		r.Store = lockstep.Access{Address: (in.Address + uint64(first)) & c.mask, Value: in.Stored >> (8 * first) & (1<<(8*size) - 1), Size: uint8(size)}
+		r.Store = lockstep.Access{Address: (in.Address + uint64(first)) & c.mask, Value: in.Stored >> (8 * first) & arith.LowBytes(size), Size: uint8(size)}
 		if bits.OnesCount8(written) != size { // a mask with a hole shows as a size that no store has
 			r.Store.Size = 9
 		}

@@ -2,7 +2,6 @@ package formal
 
 import (
 	"context"
-	"errors"
 	"io"
 	"os"
 
@@ -24,9 +23,6 @@ type stream struct {
 }
 
 func openStream(ctx context.Context, spec lockstep.Spec) (lockstep.Core, error) {
-	if spec.Program != "" || len(spec.Args) > 0 {
-		return nil, errors.New("rvfi:PATH takes no binary and no arguments; to start a bench, use bench:COMMAND")
-	}
 	s := &stream{name: spec.Arg}
 	if s.name == "-" {
 		s.name = "the standard input"

@@ -61,9 +61,8 @@ func (s *Stepper) Next() (*lockstep.Record, error) {
 
 // waits reports whether an instruction is a wfi that does not trap.
 func (s *Stepper) waits(word uint32) bool {
-	const timeoutWait = 1 << 21
 	h := s.Shadow.Hart
-	return word == lockstep.WFI && (h.Priv == rv.Machine || h.Priv == rv.Supervisor && h.CSRs[riscv.Mstatus]&timeoutWait == 0)
+	return word == lockstep.WFI && (h.Priv == rv.Machine || h.Priv == rv.Supervisor && h.CSRs[riscv.Mstatus]&riscv.StatusTW == 0)
 }
 
 func (s *Stepper) skip(next uint64) error {
@@ -154,7 +153,7 @@ func (r *remote) Start(shadow *board.Board) error {
 		}
 	}
 	if r.noPMP { // the nearest that a stub comes is an entry that allows everything
-		open := lockstep.Record{Next: shadow.Hart.PC, CSRs: []lockstep.CSR{{Number: riscv.Pmpaddr0, Value: 1<<54 - 1}, {Number: riscv.Pmpcfg0, Value: 0x1f}}}
+		open := lockstep.Record{Next: shadow.Hart.PC, CSRs: []lockstep.CSR{{Number: riscv.Pmpaddr0, Value: 1<<54 - 1}, {Number: riscv.Pmpcfg0, Value: riscv.PMPAligned | riscv.PMPRead | riscv.PMPWrite | riscv.PMPRun}}}
 		if err := r.Write(&open); err != nil {
 			return r.Explain(err)
 		}

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -20,7 +19,7 @@ import (
 )
 
 // Kind is a library. It has no devices, so it follows the other side.
-var Kind = &lockstep.Kind{Name: "so", Arg: "PATH", Role: lockstep.MustFollow, Open: open}
+var Kind = &lockstep.Kind{Name: "so", Arg: "PATH", Role: lockstep.MustFollow, TakesArgs: true, Open: open}
 
 const nop = "\x13\x00\x00\x00"
 
@@ -34,8 +33,6 @@ func open(ctx context.Context, spec lockstep.Spec) (lockstep.Core, error) {
 	c := &core{ctx: ctx, spec: spec, name: filepath.Base(spec.Arg)}
 	if spec.Leads {
 		return nil, fmt.Errorf("%s cannot lead, as a library has no devices; compare it with builtin, qemu or a log", c.name)
-	} else if spec.Program != "" {
-		return nil, errors.New("so:PATH takes no other binary")
 	}
 	for _, arg := range spec.Args {
 		name, ok := strings.CutPrefix(arg, "layout=")
@@ -187,7 +184,7 @@ func (c *core) findLacks() error {
 
 func (c *core) Traits() lockstep.Traits {
 	l := c.layout
-	t := lockstep.Traits{Title: c.name, Profile: l.Profile, Shows: c.shows(), Lacks: c.lacks}
+	t := lockstep.Traits{Title: c.name, Profile: l.Profile, Board: l.Board, Shows: c.shows(), Lacks: c.lacks}
 	if c.showsMemory {
 		t.Inspects = lockstep.Memory
 	}

@@ -28,7 +28,7 @@ import (
 )
 
 // Kind is QEMU.
-var Kind = &lockstep.Kind{Name: "qemu", Role: lockstep.PrefersToLead, Hosts: hosts, Leaps: true, Open: open}
+var Kind = &lockstep.Kind{Name: "qemu", Role: lockstep.PrefersToLead, Hosts: hosts, Starts: true, TakesArgs: true, Leaps: true, Open: open}
 
 func hosts(m *board.Map) bool {
 	virt, _ := board.ReadMap("virt")

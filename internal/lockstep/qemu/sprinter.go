@@ -59,7 +59,6 @@ func (s *sprinter) clearWay() (bool, error) {
 
 // isEvent reports whether the shadow's next instruction is privileged, an sc, or an access beyond RAM.
 func (s *sprinter) isEvent() bool {
-	const modifyPrivilege = 1 << 17
 	h := s.hart
 	in := s.instrs.Get(lockstep.Peek(h))
 	return in.System || slices.ContainsFunc(in.Ops, func(op ir.Op) bool {
@@ -67,7 +66,7 @@ func (s *sprinter) isEvent() bool {
 			return op.Kind == ir.Claim
 		}
 		physical, _ := h.Translate((h.Regs[op.A] + uint64(op.Imm)) & (1<<s.spec.ISA.XLEN - 1))
-		return !s.Shadow.Map.RAM.Contains(physical, 1) || h.CSRs[riscv.Mstatus]&modifyPrivilege != 0
+		return !s.Shadow.Map.RAM.Contains(physical, 1) || h.CSRs[riscv.Mstatus]&riscv.StatusMPRV != 0
 	})
 }
 

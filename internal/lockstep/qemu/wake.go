@@ -12,7 +12,7 @@ import (
 // wake ends a wfi, as any core may. QEMU wakes only for a pending interrupt, so
 // it gets one for a moment, masked, and runs into a breakpoint where it stands.
 func (l *leader) wake() error {
-	const softwareInterrupt, softwareBits, globalEnable = 1 << 1, 0x22, 1 << 3
+	const softwareInterrupt, softwareBits = 1 << 1, 0x22
 	var now lockstep.Record
 	csrs := []riscv.CSR{riscv.Mstatus, riscv.Mie, riscv.Mip}
 	if err := l.Read(&now, csrs, false); err != nil {
@@ -20,7 +20,7 @@ func (l *leader) wake() error {
 	}
 	now.Regs, now.CSRs[2].Value = nil, now.CSRs[2].Value&softwareBits
 	roused := lockstep.Record{Shows: lockstep.NextMode, Next: now.Next, NextPriv: rv.Machine}
-	for i, value := range []uint64{now.CSRs[0].Value &^ globalEnable, softwareInterrupt, now.CSRs[2].Value | softwareInterrupt} {
+	for i, value := range []uint64{now.CSRs[0].Value &^ riscv.StatusMIE, softwareInterrupt, now.CSRs[2].Value | softwareInterrupt} {
 		roused.CSRs = append(roused.CSRs, lockstep.CSR{Number: csrs[i], Value: value})
 	}
 	point := fmt.Sprintf("0,%x,4", now.Next)

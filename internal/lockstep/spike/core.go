@@ -17,7 +17,7 @@ import (
 )
 
 // Kind is a stock Spike, which we start.
-var Kind = &lockstep.Kind{Name: "spike", Role: lockstep.MustLead, Open: open}
+var Kind = &lockstep.Kind{Name: "spike", Role: lockstep.MustLead, Starts: true, TakesArgs: true, Open: open}
 
 // A core is Spike, read through its log. Nothing can be told to a running Spike,
 // but it repeats itself exactly, so it is started again when it must change:

@@ -58,7 +58,7 @@ func (b *Board) Save(path string) error {
 	if err := b.writeSnapshot(draft); err != nil {
 		return textfile.PathError(path, err)
 	}
-	return draft.Commit(0o644)
+	return draft.Commit(0o666)
 }
 
 func (b *Board) writeSnapshot(file io.Writer) error {

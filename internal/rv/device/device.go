@@ -2,6 +2,8 @@
 // addresses and no host clock, so they behave alike in every run.
 package device
 
+import "github.com/concord-verify/concord/internal/arith"
+
 // A Device answers the accesses to its part of the address space. Both methods
 // report false for an access that faults.
 type Device interface {
@@ -51,12 +53,12 @@ func (Zero) Store(uint64, int, uint64) bool  { return true }
 
 // part returns some bytes of a 64-bit register.
 func part(register, offset uint64, size int) uint64 {
-	return register >> (offset % 8 * 8) & (1<<(8*size) - 1)
+	return register >> (offset % 8 * 8) & arith.LowBytes(size)
 }
 
 // withPart returns a 64-bit register with some bytes replaced.
 func withPart(register, offset uint64, size int, value uint64) uint64 {
-	shift, mask := offset%8*8, uint64(1)<<(8*size)-1
+	shift, mask := offset%8*8, arith.LowBytes(size)
 	return register&^(mask<<shift) | value&mask<<shift
 }
 

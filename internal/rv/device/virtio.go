@@ -1,6 +1,10 @@
 package device
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"github.com/concord-verify/concord/internal/arith"
+)
 
 // The registers of virtio over MMIO, version 2.
 const (
@@ -55,7 +59,7 @@ type virtioState struct {
 func (v *Virtio) State() any { return &v.state }
 
 func (v *Virtio) Load(offset uint64, size int) (uint64, bool) {
-	return v.read(offset, size) & (1<<(8*size) - 1), true
+	return v.read(offset, size) & arith.LowBytes(size), true
 }
 
 func (v *Virtio) read(offset uint64, size int) uint64 {

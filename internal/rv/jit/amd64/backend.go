@@ -8,6 +8,7 @@ package amd64
 import (
 	"unsafe"
 
+	"github.com/concord-verify/concord/internal/isa/riscv"
 	"github.com/concord-verify/concord/internal/isa/x86"
 	"github.com/concord-verify/concord/internal/rv/ir"
 	"github.com/concord-verify/concord/internal/rv/jit"
@@ -89,7 +90,7 @@ func (b *Backend) place(r ir.Reg) operand {
 // Reset implements jit.Backend.
 func (b *Backend) Reset() {
 	b.buffer, b.cold = buffer{b.memory[:0:bufferSize]}, buffer{b.memory[bufferSize:bufferSize]}
-	b.Scratch[box] = 0xffffffff << 32
+	b.Scratch[box] = riscv.Box
 	c := &b.cold
 	eachPinned := func(op opcode) {
 		for r, host := range b.pinned[:32] {
