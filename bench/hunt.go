@@ -5,14 +5,20 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"time"
 
+	"github.com/concord-verify/concord/internal/chance"
+	"github.com/concord-verify/concord/internal/finding"
 	"github.com/concord-verify/concord/internal/hunt"
 	"github.com/concord-verify/concord/internal/hunt/study"
+	"github.com/concord-verify/concord/internal/racy"
 	"github.com/concord-verify/concord/internal/uarch/protocol"
+	"github.com/concord-verify/concord/litmus"
 )
 
 // lastLine decodes the last line of some JSON Lines.
@@ -58,6 +64,32 @@ func (b *bench) huntBugs() error {
 		}
 		b.atMost(fmt.Sprintf("%s, shrunk to %v in up to %.1f s; the slowest to find", bug.Name, sizes, whole), finding, 5, " s")
 	}
+	return nil
+}
+
+// shrinkLongest shrinks a random test of the greatest size, which is ten times that of a usual finding.
+func (b *bench) shrinkLongest() error {
+	const threads, words = 4, 256
+	random, test := rand.New(rand.NewPCG(1, 1)), racy.Test{Arch: litmus.X86_64, Threads: make([][]racy.Op, threads)}
+	for i := range racy.MaxOps {
+		op := racy.Op{Kind: chance.OneOf(random, racy.Load, racy.Store), Address: 16 * random.Uint32N(words)}
+		test.Threads[i%threads] = append(test.Threads[i%threads], op)
+	}
+	program, err := test.Program()
+	if err != nil {
+		return err
+	}
+	path := filepath.Join(b.dir, "longest.litmus")
+	if err := os.WriteFile(path, []byte(program.Test.String()), 0o666); err != nil {
+		return err
+	}
+	start := time.Now()
+	output, err := exec.Command(b.concord, "shrink", "-json", "-target", "sim:mesi+lq-no-tso", "-o", b.dir, path).Output() // which exits with 1
+	var shrunk finding.Account
+	if lastLine(string(output), &shrunk); shrunk.Instructions == 0 {
+		return cmp.Or(err, errors.New("the test does not fail"))
+	}
+	b.atMost(fmt.Sprintf("%d operations, shrunk to %d instructions", racy.MaxOps, shrunk.Instructions), time.Since(start).Seconds(), 5, " s")
 	return nil
 }
 

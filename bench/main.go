@@ -41,6 +41,7 @@ var comparisons = []comparison{
 	{"rtl/harness", []string{vexBench}, (*bench).rtlHarness},
 	{"rtl/time", []string{vexBench, "time"}, (*bench).rtlOwnTime},
 	{"hunt/bugs", nil, (*bench).huntBugs},
+	{"hunt/shrink", nil, (*bench).shrinkLongest},
 	{"hunt/host", nil, (*bench).huntHost},
 	{"hunt/study", nil, (*bench).huntStudy},
 	{"gen/files", []string{"diy7"}, (*bench).genFiles},
