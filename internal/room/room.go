@@ -14,6 +14,15 @@ func For[T any](old []T, n int) []T { return Between(old, n, n) }
 // Of returns a list of n items of any content, in the memory of an old one if that will do.
 func Of[T any](old []T, n int) []T { return For(old, n)[:n] }
 
+// Zeroed is Of for a list of zeros.
+func Zeroed[T any](old []T, n int) []T {
+	if cap(old) < n {
+		return make([]T, n)
+	}
+	clear(old[:n])
+	return old[:n]
+}
+
 // Between is For when the number of items is not known. Unlike slices.Grow it
 // does not touch new memory, which the system backs only as it is used. So the
 // upper bound may be generous.

@@ -10,11 +10,11 @@ import (
 
 // A block is the data of a line, with what travels beside it.
 type block struct {
-	bytes [LineSize]byte
 	// version is the last store to this copy, or to those that it came from.
 	version AccessID
 	stamp   stamp
 	dirty   bool
+	bytes   [LineSize]byte
 }
 
 func (b *block) read(offset, size uint8) uint64 {
@@ -45,15 +45,15 @@ type line struct {
 
 // An entry is the state of a line in one cache.
 type entry struct {
-	row     *row // its state
+	row     *row           // its state
+	traits  protocol.Trait // of that
+	awaited bool           // the core has a request that is stalled on it
+	listed  bool           // it is among its cache's volatile entries
+	acks    int32          // awaited; negative if some came ahead of their count
 	cache   *cache
 	line    *line
 	set     *set
 	stalled *message
-	acks    int32 // awaited; negative if some came ahead of their count
-	hits    uint16
-	awaited bool // the core has a request that is stalled on it
-	listed  bool // it is among its cache's volatile entries
 
 	// In the L2: the directory.
 	sharers          uint64
@@ -62,6 +62,7 @@ type entry struct {
 	// In an L1: the load and the store that await it, and the youngest of each that has used it.
 	reader, writer      uint64
 	lastLoad, lastStore uint64
+	hits                uint16
 
 	block
 }
@@ -81,7 +82,6 @@ type cache struct {
 	bit    uint64           // in a list of sharers
 	cycles [MaxCores]uint16 // that its messages take to each tile, at least
 	name   string
-	sets   map[uint64]*set
 	peers  []peer // what it knows of each core's timestamps
 
 	// In an L1:
@@ -100,30 +100,46 @@ func (m *Machine) line(address uint64) *line {
 	c := &m.config
 	l = &line{address: number * LineSize, entries: make([]entry, c.Cores+1)}
 	l.l2 = &l.entries[c.Cores]
+	sets := m.setsAt(protocol.L1, number%uint64(c.L1Sets), c.Cores, c.L1Ways)
 	for i := range m.l1s {
-		m.adopt(&m.l1s[i], l, number%uint64(c.L1Sets), c.L1Ways)
+		m.adopt(&m.l1s[i], l, &sets[i])
 	}
-	m.adopt(&m.l2s[number%uint64(c.Cores)], l, number/uint64(c.Cores)%uint64(c.L2Sets), c.L2Ways)
+	sets = m.setsAt(protocol.L2, number%uint64(c.Cores*c.L2Sets), 1, c.L2Ways)
+	m.adopt(&m.l2s[number%uint64(c.Cores)], l, &sets[0])
 	m.lines[number] = l
 	return l
 }
 
-func (m *Machine) adopt(c *cache, l *line, index uint64, ways int) {
-	if c.sets[index] == nil {
-		c.sets[index] = &set{ways: make([]*entry, 0, ways)}
+// setsAt returns the sets that have one index at a level, which are made when first needed.
+func (m *Machine) setsAt(level protocol.Level, index uint64, count, ways int) []set {
+	sets := m.sets[level][index]
+	if sets == nil {
+		sets = make([]set, count)
+		entries := make([]*entry, count*ways)
+		for i := range sets {
+			sets[i].ways = entries[i*ways:][:0:ways]
+		}
+		m.sets[level][index] = sets
 	}
-	l.entries[c.place] = entry{cache: c, line: l, set: c.sets[index], row: &m.rows[c.level][0]}
+	return sets
 }
 
-func (e *entry) is(trait protocol.Trait) bool { return e.row.traits&trait != 0 }
+func (m *Machine) adopt(c *cache, l *line, s *set) {
+	e, first := &l.entries[c.place], &m.rows[c.level][0]
+	e.cache, e.line, e.set, e.row, e.traits = c, l, s, first, first.traits
+}
+
+func (e *entry) is(trait protocol.Trait) bool { return e.traits&trait != 0 }
 
 // touch makes an entry the most recently used of its set, if it is in it.
 func (e *entry) touch() {
 	ways := e.set.ways
 	for i := 1; i < len(ways); i++ {
-		if ways[i-1] == e {
-			ways[i-1], ways[i] = ways[i], e
+		older, newer := ways[i-1], ways[i]
+		if older == e { // with no store in here, this needs no branch
+			older, newer = newer, older
 		}
+		ways[i-1], ways[i] = older, newer
 	}
 }
 
@@ -151,9 +167,9 @@ func (m *Machine) replace(e *entry) {
 
 // enter changes the state of an entry, and wakes whatever has waited for that.
 func (m *Machine) enter(e *entry, next *row) {
-	s, changed := e.set, e.row.traits^next.traits
+	s, changed := e.set, e.traits^next.traits
 	m.transients += arith.Bit[int](next.traits&protocol.Transient != 0) - arith.Bit[int](e.is(protocol.Transient))
-	e.row, e.hits = next, 0
+	e.row, e.traits, e.hits = next, next.traits, 0
 
 	if changed&protocol.Resident != 0 {
 		if e.is(protocol.Resident) {

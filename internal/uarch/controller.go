@@ -15,6 +15,12 @@ func (m *Machine) deliver(msg *message) {
 		m.recycle(msg)
 		return
 	}
+	if cell := &e.row.cells[msg.kind]; cell.direct && !msg.offered && m.Observe == nil { // as for most
+		cell.uses++
+		m.perform(e, cell, msg)
+		m.recycle(msg)
+		return
+	}
 	event, hasWaited := m.classify(e, msg), msg.offered
 	switch cell := &e.row.cells[event]; {
 	case m.admit(e, event, msg):

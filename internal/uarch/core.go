@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/concord-verify/concord/internal/room"
 	"github.com/concord-verify/concord/internal/uarch/uop"
 )
 
@@ -48,11 +49,13 @@ type core struct {
 	progress    uint64 // the last cycle in which it retired an operation
 }
 
+// init makes a core new, and keeps its memory.
 func (c *core) init(m *Machine, l1 *cache) {
-	c.m, c.l1, l1.core = m, l1, c
-	c.rob = make([]slot, 2<<bits.Len(uint(m.config.ROB-1)))
-	c.queue = make([]store, 2<<bits.Len(uint(m.config.LSQ-1)))
-	c.deferred = make([]uint64, 0, m.config.ROB)
+	rob, queue, deferred := c.rob, c.queue, c.deferred
+	*c, l1.core = core{m: m, l1: l1}, c
+	c.rob = room.Zeroed(rob, 2<<bits.Len(uint(m.config.ROB-1)))
+	c.queue = room.Zeroed(queue, 2<<bits.Len(uint(m.config.LSQ-1)))
+	c.deferred = room.For(deferred, m.config.ROB)
 	c.head, c.tail, c.replay, c.recheck = 1, 1, never, never
 	c.first, c.retired, c.next, c.unplaced = 1, 1, 1, never
 }
@@ -144,7 +147,7 @@ func (c *core) dispatch() bool {
 			return false
 		case op.Kind >= uop.Wait:
 			return c.head == c.tail && c.serialise(op)
-		case op.Kind == uop.Load && c.loads == config.LSQ, isQueued(op) && int(c.next-c.first) == config.LSQ:
+		case c.loads == config.LSQ && op.Kind == uop.Load, int(c.next-c.first) == config.LSQ && isQueued(op):
 			return false
 		}
 		c.enqueue(op)

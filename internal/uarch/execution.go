@@ -72,8 +72,10 @@ func (x *Execution) Source(a *Access) AccessID {
 
 func (c *core) record(kind AccessKind, op *uop.Op, address int64, value uint64) *Access {
 	x := &c.m.execution
-	x.Accesses = append(x.Accesses, Access{Step: op.Step, Address: address, Value: value, Kind: kind, Thread: c.thread, Size: op.Size, Queued: kind == Write})
-	return &x.Accesses[len(x.Accesses)-1]
+	x.Accesses = append(x.Accesses, Access{})
+	a := &x.Accesses[len(x.Accesses)-1] // filled in place, which is much faster than a copy
+	a.Step, a.Address, a.Value, a.Kind, a.Thread, a.Size, a.Queued = op.Step, address, value, kind, c.thread, op.Size, kind == Write
+	return a
 }
 
 func (a *Access) follow(after AccessID, overwritten uint64) {

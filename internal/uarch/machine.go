@@ -7,16 +7,17 @@
 package uarch
 
 import (
-	"fmt"
 	"math/bits"
 	"math/rand/v2"
+	"strconv"
 
+	"github.com/concord-verify/concord/internal/room"
 	"github.com/concord-verify/concord/internal/uarch/protocol"
 	"github.com/concord-verify/concord/internal/uarch/uop"
 )
 
 // A Machine is one chip. Its caches and timestamps carry over from run to run
-// and from test to test. After any error it is of no further use.
+// and from test to test. After any error it must be reset.
 type Machine struct {
 	// Observe, if it is set, is called before each transition.
 	Observe func(Transition)
@@ -28,11 +29,12 @@ type Machine struct {
 	cores    []core
 	l1s, l2s []cache
 	lines    map[uint64]*line
-	rows     [protocol.Levels][]row
-	events   eventTable
-	memory   cache   // only as a sender
-	blank    message // stands in for that of an event that has none
-	lost     message
+	// sets holds those of an index: one for each L1, or the one of the L2 whose tile the index names too.
+	sets   [protocol.Levels]map[uint64][]set
+	rows   [protocol.Levels][]row
+	memory cache   // only as a sender
+	blank  message // stands in for that of an event that has none
+	lost   message
 
 	program   *uop.Program
 	variables []variable
@@ -51,31 +53,38 @@ type Machine struct {
 // New returns a machine with empty caches. It only reads the design, which
 // machines may share.
 func New(design *protocol.Design, config Config, seed uint64) *Machine {
-	m := &Machine{
+	m := new(Machine)
+	m.Reset(design, config, seed)
+	return m
+}
+
+// Reset makes a machine what [New] would return, in the memory that it has.
+func (m *Machine) Reset(design *protocol.Design, config Config, seed uint64) {
+	*m = Machine{
 		design: design, config: config, random: *rand.NewPCG(seed, 0), lines: map[uint64]*line{},
-		cores: make([]core, config.Cores), l1s: make([]cache, config.Cores), l2s: make([]cache, config.Cores),
+		mesh: newMesh(&config, m.wheel), rows: m.rows, execution: Execution{m.execution.Accesses[:0]},
+		cores: room.Of(m.cores, config.Cores), l1s: room.Of(m.l1s, config.Cores), l2s: room.Of(m.l2s, config.Cores),
 	}
-	m.init(&config)
-	m.events.init()
 	m.drawDelays()
 	m.memory.name = "memory"
 	for level, table := range design.Tables {
-		m.rows[level] = newRows(table)
+		m.rows[level], m.sets[level] = newRows(m.rows[level], table), map[uint64][]set{}
 	}
 	for i := range m.cores {
 		m.l1s[i], m.l2s[i] = m.newCache(protocol.L1, i), m.newCache(protocol.L2, i)
 		m.cores[i].init(m, &m.l1s[i])
 	}
-	return m
 }
 
 // CacheName returns the name of a core's L1, or of its tile of the L2.
-func CacheName(level protocol.Level, core int) string { return fmt.Sprint(level, ".", core) }
+func CacheName(level protocol.Level, core int) string {
+	return level.String() + "." + strconv.Itoa(core)
+}
 
 func (m *Machine) newCache(level protocol.Level, id int) cache {
 	c := cache{
 		level: level, id: uint8(id), place: uint8(id), bit: 1 << id, name: CacheName(level, id),
-		sets: map[uint64]*set{}, peers: make([]peer, m.config.Cores),
+		peers: make([]peer, m.config.Cores),
 	}
 	latency := 0
 	if level == protocol.L2 {

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/concord-verify/concord/internal/arith"
+	"github.com/concord-verify/concord/internal/room"
 	"github.com/concord-verify/concord/internal/uarch/protocol"
 )
 
@@ -53,12 +54,14 @@ const dataFlits = 4
 // tailOdds is how many messages there are for each that is slow.
 const tailOdds = 16
 
-func (n *mesh) init(c *Config) {
+// newMesh returns an empty mesh, which may take the memory of an old wheel.
+func newMesh(c *Config, old []agenda) (n mesh) {
 	rows := 1 << ((bits.Len(uint(c.Cores)) - 1) / 2)
 	n.columns = (c.Cores + rows - 1) / rows
 	n.longest = uint64((rows+n.columns)*c.HopLatency + c.L2Latency + dataFlits + c.Jitter + c.Tail)
 	size := max(64, 2<<bits.Len64(max(n.longest, uint64(2*c.MemoryLatency))))
-	n.wheel, n.busy = make([]agenda, size), make([]uint64, size/64)
+	n.wheel, n.busy = room.Zeroed(old, size), make([]uint64, size/64)
+	return n
 }
 
 // hops returns how many routers a message passes between two tiles.

@@ -37,10 +37,13 @@ func (c *core) enqueue(op *uop.Op) {
 	s.refused, s.stale, s.faulted = false, false, false
 	for i := range op.In {
 		in := &op.In[i]
-		s.in[i], s.from[i] = in.Const, c.producers[in.Reg]
-		if s.from[i] < c.head {
-			s.in[i], s.from[i] = in.Const+c.registers[in.Reg], 0
+		from, value := c.producers[in.Reg], c.registers[in.Reg]
+		if from < c.head {
+			from = 0
+		} else {
+			value = 0
 		}
+		s.in[i], s.from[i] = in.Const+value, from
 	}
 	if op.Dest != uop.Zero {
 		s.hidden, c.producers[op.Dest] = c.producers[op.Dest], number
@@ -73,7 +76,7 @@ func (c *core) gather(s *slot) bool {
 		return true
 	}
 	all := true
-	for i, number := range s.from {
+	for i, number := range &s.from {
 		if number == 0 {
 			continue
 		}

@@ -1,7 +1,7 @@
 package uarch
 
 import (
-	"github.com/concord-verify/concord/internal/arith"
+	"github.com/concord-verify/concord/internal/room"
 	"github.com/concord-verify/concord/internal/uarch/protocol"
 )
 
@@ -18,12 +18,15 @@ type cell struct {
 	next     *row
 	kind     protocol.CellKind
 	takesWay bool
-	length   uint8
-	actions  [protocol.MaxActions]protocol.Action
+	// direct is set if a message of its kind is always this event, and goes ahead at once.
+	direct  bool
+	length  uint8
+	actions [protocol.MaxActions]protocol.Action
 }
 
-func newRows(table protocol.Table) []row {
-	rows := make([]row, len(table))
+// newRows lays out a table, in the memory of old rows if that will do.
+func newRows(old []row, table protocol.Table) []row {
+	rows := room.Zeroed(old, len(table))
 	for state := range table {
 		from, r := &table[state], &rows[state]
 		r.traits, r.name = from.Traits, from.Name
@@ -31,52 +34,30 @@ func newRows(table protocol.Table) []row {
 			c := &r.cells[event]
 			c.next, c.kind, c.length = &rows[given.Next], given.Kind, uint8(copy(c.actions[:], given.Actions))
 			c.takesWay = given.Kind == protocol.Move && table[given.Next].Traits&^from.Traits&protocol.Resident != 0
+			c.direct = given.Kind == protocol.Move && !c.takesWay && ambiguous>>event&1 == 0
 		}
 	}
 	return rows
 }
 
-// What a cache knows that can make a message another event.
-const (
-	endsCount  = 1 << iota // it leaves no ack to wait for
-	fromOwner              // its sender owns the line
-	fromSharer             // its sender shares it
-	situations
-)
-
-// eventOf returns the event that a kind of message is in a situation.
-func eventOf(kind protocol.Event, situation int) protocol.Event {
-	switch {
-	case kind == protocol.Ack && situation&endsCount != 0:
-		return protocol.LastAck
-	case kind == protocol.DataX && situation&endsCount == 0:
-		return protocol.EarlyX
-	case kind == protocol.Upgrade && situation&fromSharer == 0:
-		return protocol.GetX
-	case (kind == protocol.PutX || kind == protocol.PutE) && situation&fromOwner == 0:
-		return protocol.OldPut
-	}
-	return kind
-}
-
-// An eventTable holds the results of eventOf, since no branch predictor can guess them.
-type eventTable [protocol.Events][situations]protocol.Event
-
-func (t *eventTable) init() {
-	for kind := range protocol.Events {
-		for situation := range situations {
-			t[kind][situation] = eventOf(kind, situation)
-		}
-	}
-}
+// ambiguous has a bit for each kind of message that classify may take for another event.
+const ambiguous uint64 = 1<<protocol.GetS | 1<<protocol.DataX | 1<<protocol.Ack | 1<<protocol.Upgrade | 1<<protocol.PutX | 1<<protocol.PutE
 
 // classify returns the event that a message is for its receiver.
 func (m *Machine) classify(e *entry, msg *message) protocol.Event {
-	if e.is(protocol.Decaying) && msg.kind == protocol.GetS && m.isAged(e) {
+	switch kind, endsCount := msg.kind, e.acks+msg.acks == 0; {
+	case kind == protocol.GetS && e.is(protocol.Decaying) && m.isAged(e):
 		return protocol.AgedGetS
+	case kind == protocol.DataX && !endsCount:
+		return protocol.EarlyX
+	case kind == protocol.Ack && endsCount:
+		return protocol.LastAck
+	case kind == protocol.Upgrade && e.sharers&msg.sender.bit == 0:
+		return protocol.GetX
+	case (kind == protocol.PutX || kind == protocol.PutE) && e.owner != msg.sender:
+		return protocol.OldPut
 	}
-	situation := endsCount*arith.Bit[int](e.acks+msg.acks == 0) | fromOwner*arith.Bit[int](e.owner == msg.sender) | fromSharer*arith.Bit[int](e.sharers&msg.sender.bit != 0)
-	return m.events[msg.kind][situation]
+	return msg.kind
 }
 
 // Coverage counts the uses of each cell of a design, by level, state and event.

@@ -3,6 +3,7 @@ package sim
 import (
 	"cmp"
 	"math/rand/v2"
+	"sync"
 
 	"github.com/concord-verify/concord/internal/script"
 	"github.com/concord-verify/concord/internal/uarch"
@@ -35,8 +36,13 @@ func (t *Test) newLeg(index int) *leg {
 		seed = cmp.Or(t.scene.Seed, seed)
 	}
 	random := rand.New(rand.NewPCG(uint64(seed), uint64(index)))
-	return &leg{Test: t, machine: uarch.New(t.design, t.Machine, random.Uint64()), random: random, delays: make([]uarch.Delay, len(t.Code))}
+	machine := machines.Get().(*uarch.Machine)
+	machine.Reset(t.design, t.Machine, random.Uint64())
+	return &leg{Test: t, machine: machine, random: random, delays: make([]uarch.Delay, len(t.Code))}
 }
+
+// machines holds those of past legs. To make one would take a good part of a hunt's short test.
+var machines = sync.Pool{New: func() any { return new(uarch.Machine) }}
 
 // run sets a scene and runs the test in it. A failure in the warm-up gives
 // an empty execution.

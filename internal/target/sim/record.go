@@ -74,6 +74,7 @@ func (d *Device) record(ctx context.Context, trial script.Trial, observe func(ua
 		}
 		r.Cycles, r.Stale = r.Cycles+l.machine.Cycles(), l.stale()
 		coverage.Collect(l.machine)
+		machines.Put(l.machine)
 	}
 	if failure, ok := errors.AsType[*uarch.Failure](err); ok {
 		r.Fault = &script.Fault{Kind: string(failure.Kind), Cause: fmt.Sprintf("on line %#x: %s", failure.Line, failure.Cause)}

@@ -91,6 +91,7 @@ func (t *Test) Run(ctx context.Context) (*harness.Result, *Report, error) {
 		h.add(leg.sightings, report.Runs)
 		coverage.Collect(leg.machine)
 		report.Runs, report.Cycles, report.Operations = report.Runs+leg.runs, report.Cycles+leg.machine.Cycles(), report.Operations+leg.operations
+		machines.Put(leg.machine)
 		err = cmp.Or(leg.err, checkSize(h.shown))
 		if until := uint64(t.config.Until); err != nil || leg.runs < legRuns || until > 0 && h.result.Marked >= until {
 			over.Store(true)

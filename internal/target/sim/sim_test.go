@@ -237,3 +237,16 @@ func TestFaultsOfATestAreNamed(t *testing.T) {
 		}
 	}
 }
+
+// Stored findings replay by their seeds, so no change may move a single cycle.
+// Each design runs twice, the second time on machines that others have used.
+func TestASeedKeepsItsMeaning(t *testing.T) {
+	program := resolve(t, example(t, "bugs/mesi-replace-race"))
+	for range 2 {
+		for design, want := range map[string]uint64{"mesi": 2758643, "tsocc": 2712635, "mesi+sq-no-fifo": 2758643} {
+			if _, report, err := open(t, design, 1500).try(t, program); err != nil || report.Cycles != want {
+				t.Errorf("%s takes %d cycles and not %d (%v)", design, report.Cycles, want, err)
+			}
+		}
+	}
+}

@@ -3,6 +3,7 @@ package uop
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/concord-verify/concord/internal/isa"
 	"github.com/concord-verify/concord/internal/sem"
@@ -15,24 +16,23 @@ func Compile(test *litmus.Program) (*Program, error) {
 	if err := p.initialise(); err != nil {
 		return nil, &litmus.Error{File: test.Test.File, Err: err}
 	}
+	r := recorders.Get().(*recorder)
+	defer recorders.Put(r)
 	for id, thread := range test.Threads {
-		r := recorder{program: p, labels: map[string]int{}}
+		r.begin(p, thread)
 		for i := range thread {
-			if thread[i].IsLabel() {
-				r.labels[thread[i].Label] = i
-			}
-		}
-		code := make([][]Op, len(thread))
-		for i := range thread {
-			if code[i] = r.record(&thread[i], len(thread)); r.err != nil {
+			if r.record(&thread[i]); r.err != nil {
 				return nil, &litmus.Error{File: test.Test.File, Line: thread[i].Line, Err: r.err}
 			}
 		}
-		prune(code, r.consulted)
-		p.Code[id].Ops = link(code)
+		prune(r.code, r.consulted)
+		p.Code[id].Ops = link(r.code)
 	}
 	return p, nil
 }
+
+// recorders keep their memory from test to test, as a hunt compiles thousands.
+var recorders = sync.Pool{New: func() any { return new(recorder) }}
 
 // CheckArch says why the tests of an architecture cannot be compiled, if they cannot.
 func CheckArch(arch litmus.Arch) error {
@@ -83,7 +83,8 @@ func prune(code [][]Op, consulted [Regs]bool) {
 	for i, ops := range slices.Backward(code) {
 		kept := len(ops)   // ops[kept:] stay
 		isLastUse := false // ops[kept] is a move, after which its source is dead
-		for _, op := range slices.Backward(ops) {
+		for j := len(ops) - 1; j >= 0; j-- {
+			op := &ops[j]
 			switch {
 			case op.Kind == Compute && !live[op.Dest]:
 				continue
@@ -95,11 +96,11 @@ func prune(code [][]Op, consulted [Regs]bool) {
 			}
 			live[op.Dest] = false
 			isLastUse = op.Kind == Compute && op.Fn == sem.First && op.In[1].Reg == Zero && !live[op.In[0].Reg]
-			for _, in := range op.In {
-				live[in.Reg] = true
+			for k := range op.In {
+				live[op.In[k].Reg] = true
 			}
 			kept--
-			ops[kept] = op
+			ops[kept] = *op
 		}
 		if kept == len(ops) && kept > 0 { // the instruction still takes its time
 			kept--
@@ -122,8 +123,11 @@ func link(code [][]Op) []Op {
 	return all
 }
 
+var blank = Op{Dest: Zero, In: [...]Operand{{Reg: Zero}, {Reg: Zero}, {Reg: Zero}}}
+
 func newOp(kind Kind, step *litmus.Step, in ...Operand) Op {
-	op := Op{Kind: kind, Dest: Zero, Step: step, In: [...]Operand{{Reg: Zero}, {Reg: Zero}, {Reg: Zero}}}
+	op := blank
+	op.Kind, op.Step = kind, step
 	copy(op.In[:], in)
 	return op
 }

@@ -21,9 +21,11 @@ type recorder struct {
 	labels    map[string]int
 	consulted [Regs]bool
 	err       error
+	end       int    // the index after the last step
+	code      [][]Op // by step
+	all       []Op   // holds those
 
 	step    *litmus.Step
-	end     int // the index after the last step
 	ops     []Op
 	values  []value
 	written [Zero]sem.Value // 0 for a register that the step has not set
@@ -39,16 +41,29 @@ type value struct {
 	size int // the bytes above these are zero
 }
 
-// record returns the operations of a step. A jump's target is a step.
-func (r *recorder) record(step *litmus.Step, end int) []Op {
-	if step.IsLabel() {
-		return nil
+// begin readies the recorder for a thread, in the memory that it has.
+func (r *recorder) begin(p *Program, thread []litmus.Step) {
+	*r = recorder{program: p, labels: map[string]int{}, end: len(thread), code: r.code[:0], all: r.all[:0], ops: r.ops, values: r.values, set: r.set}
+	for i := range thread {
+		if thread[i].IsLabel() {
+			r.labels[thread[i].Label] = i
+		}
 	}
-	// The steps' operations lie one after another, as far as there is room.
-	if r.ops = r.ops[len(r.ops):]; cap(r.ops) < 4 {
-		r.ops = make([]Op, 0, min(4*end, 128))
+}
+
+// record adds the operations of a step to the code. A jump's target is a step.
+func (r *recorder) record(step *litmus.Step) {
+	start := len(r.all)
+	if !step.IsLabel() {
+		r.translate(step)
+		r.all = append(r.all, r.ops...)
 	}
-	r.step, r.end, r.values = step, end, append(r.values[:0], value{})
+	r.code = append(r.code, r.all[start:])
+}
+
+// translate leaves the operations of an instruction in ops.
+func (r *recorder) translate(step *litmus.Step) {
+	r.step, r.ops, r.values = step, r.ops[:0], append(r.values[:0], value{})
 	r.written, r.set, r.free, r.locked = [Zero]sem.Value{}, r.set[:0], Zero+1, false
 	r.guard = r.Const(1)
 	step.Instr.Form.Meaning(sem.M{Machine: r}, step.Instr.Args)
@@ -66,7 +81,6 @@ func (r *recorder) record(step *litmus.Step, end int) []Op {
 	if step.Instr.Find(isa.Memory) != nil && !slices.ContainsFunc(r.ops, func(op Op) bool { return op.Kind != Compute }) {
 		r.program.leaks = true // it does nothing with the address but compute
 	}
-	return r.ops
 }
 
 // setRegisters ends a step with its moves, which happen as if at once.
@@ -87,12 +101,13 @@ func (r *recorder) setRegisters() {
 }
 
 func (r *recorder) emit(kind Kind, in ...sem.Value) *Op {
-	op := newOp(kind, r.step)
+	r.ops = append(r.ops, blank)
+	op := &r.ops[len(r.ops)-1]
+	op.Kind, op.Step = kind, r.step
 	for i, v := range in {
 		op.In[i] = r.values[v].Operand
 	}
-	r.ops = append(r.ops, op)
-	return &r.ops[len(r.ops)-1]
+	return op
 }
 
 func (r *recorder) name(o Operand, size int) sem.Value {
