@@ -8,6 +8,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -110,7 +111,12 @@ func (s *huntSettings) complete(a *app) error {
 	return nil
 }
 
+// collectLess suits commands that make each test anew and keep few, where
+// collections would take a third of the time. Their heap grows with the cores, so it has no cap.
+func collectLess() { debug.SetGCPercent(300) }
+
 func (a *app) hunt(ctx context.Context, s *huntSettings) error {
+	collectLess()
 	opened, err := target.Open(ctx, s.Target, s.target)
 	if err != nil {
 		return err

@@ -39,6 +39,7 @@ func (a *app) shrinkCommand() *cli.Command {
 			if !cmd.Args().Present() {
 				return errors.New("shrink needs a litmus file or the folder of a finding; try `concord shrink -help`")
 			}
+			collectLess()
 			for _, arg := range cmd.Args().Slice() {
 				for _, path := range finding.Within(arg) {
 					if err := s.shrink(ctx, path); ctx.Err() != nil {

@@ -78,6 +78,7 @@ func (a *app) study(ctx context.Context, s *studySettings) (err error) {
 	if len(s.Choices) == 0 {
 		return errors.New("a study needs a generator")
 	}
+	collectLess()
 	var trials []study.Trial
 	planned := s.Trials(a.shard)
 	bar := a.showBar(int64(len(planned)))

@@ -30,7 +30,9 @@ func (a *app) printStudy(trials []study.Trial, asJSON bool) {
 		fmt.Fprintf(w, "Geometric mean\t\t\t\t\t\t%s\n", table.Gain)
 	}
 
-	fmt.Fprintln(w, "\nProtocol\tGenerator\tTransitions covered")
+	if len(table.Coverage) > 0 {
+		fmt.Fprintln(w, "\nProtocol\tGenerator\tTransitions covered")
+	}
 	for _, c := range table.Coverage {
 		fmt.Fprintf(w, "%s\t%s\t%d of %d\n", c.Protocol, c.Generator, c.Covered, c.Counters)
 	}

@@ -99,7 +99,7 @@ func TestAFaultIsReplayedWithItsWholeTrial(t *testing.T) {
 
 func TestALostStoreIsNotBlamedOnAnAtomic(t *testing.T) {
 	lost := examine(t, litmus.X86_64, script.Recording{Values: []uint32{2}, Replaced: []uint32{0, 0, 0}}, []racy.Op{store(x)}, []racy.Op{store(x)})
-	if text := lost.Text(); !strings.Contains(text, "coherence: two stores both replaced x=0,") {
+	if text := lost.Text(); !strings.Contains(text, "coherence: two stores both replaced x=0,") || strings.Contains(text, "tomic") {
 		t.Error(text)
 	}
 }

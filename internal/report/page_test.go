@@ -119,6 +119,7 @@ func testTable(t *testing.T, browser context.Context) {
 	b.visit("tests")
 	b.expect(".count", "^10,000 tests on 2 devices$")
 	b.expect(".rows .name", `^T5000\|T0000\|T0001\|`)
+	b.expect(".rows .name .bad", "^T5000$")
 	b.until(`document.querySelectorAll(".rows .line").length < 100`)
 
 	// The keyboard alone finds a test, and shows it on each device.

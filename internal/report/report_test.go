@@ -8,6 +8,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -74,6 +75,18 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 				t.Errorf("%s with %s gives\n%s\nand not\n%s", name, how, got, want)
 			}
 		}
+	}
+}
+
+// Each case adds to the words above the next, which must not grow with the square of their depth.
+func TestADeepProofTakesLittleMemory(t *testing.T) {
+	const depth = 3000
+	line := `{"kind":"hunt-finding","cases":` + strings.Repeat(`[{"first":1,"second":2,"cases":`, depth) + "[]" + strings.Repeat("}]", depth) + "}"
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	r := reportOf(t, writeFile(t, t.TempDir(), "deep.jsonl", []byte(line)))
+	if runtime.ReadMemStats(&after); r.Failures() != 1 || after.TotalAlloc-before.TotalAlloc > 100<<20 {
+		t.Errorf("%s, after %d bytes", r.Summary(), after.TotalAlloc-before.TotalAlloc)
 	}
 }
 

@@ -15,11 +15,14 @@ import (
 // mostEvents is how many a run may have to be drawn whole. Of a longer one, only the proof is drawn.
 const mostEvents = 24
 
+// longestSupposition is about as much as a reader can keep in mind, in bytes. Deeper cases are not drawn.
+const longestSupposition = 2000
+
 // proofPictures draws the cycle of a finding, or those of its first few cases.
 func proofPictures(a *finding.Account) (sections []report.Section) {
 	var visit func(p finding.Proof, supposing string)
 	visit = func(p finding.Proof, supposing string) {
-		if len(sections) == mostPictures {
+		if len(sections) == mostPictures || len(supposing) > longestSupposition {
 			return
 		}
 		if len(p.Cycle) > 0 {

@@ -41,7 +41,8 @@ function testsPage(report, entries, remember) {
   const list = longList({
     label: "Tests", role: "grid", height: 30, header,
     draw: (row) => el("div.line", { role: "row" },
-      el("div.name", { role: "rowheader", title: row.name }, row.name),
+      // The device on which a test did not pass may be out of sight.
+      el("div.name", { role: "rowheader", title: row.name }, row.worst > Status.passed ? badge(statusLooks[row.worst].tone, row.name) : row.name),
       devices.map((id) => cell(row, id)).map((entry) => fields.map((field, i) =>
         el(cellTag(i), { role: "gridcell", "data-entry": entry }, entry !== undefined && field.draw(entry))))),
     select(row, event) {
