@@ -19,6 +19,7 @@ type Execution struct {
 	rf, co     rel.Bits
 	source     []int   // for each access: the write that it reads, or unread
 	candidates [][]int // for each access: the writes that it could read
+	rank       []int   // for each write: its place in co, from 0; until it has one, the last place
 	epoch      uint32  // counts the changes of rf
 	cells      []cell
 	fixed      []datum // for each write: its value if that needs no read, or else undefined
@@ -32,10 +33,12 @@ func (x *Execution) start() {
 	size := x.memory() * x.space.Width
 	x.rf, x.co, x.epoch, x.dependencies.ready = zeroed(x.rf, size), zeroed(x.co, size), 1, false
 	x.source, x.candidates = resized(x.source, x.accesses), resized(x.candidates, x.accesses)
+	x.rank = zeroed(x.rank, x.memory())
 	for i := range x.locations {
 		at := &x.locations[i]
 		for _, w := range at.writes {
 			x.space.Row(x.co, at.initialWrite).Add(w)
+			x.rank[w] = len(at.writes)
 		}
 		for _, r := range at.reads {
 			x.source[r], x.candidates[r] = unread, append(x.candidates[r][:0], at.initialWrite)
@@ -68,7 +71,8 @@ func (x *Execution) place(at *location, i int) {
 	w := at.writes[i]
 	copy(at.writes[at.placed+1:], at.writes[at.placed:i])
 	at.writes[at.placed] = w
-	if at.placed++; at.placed < len(at.writes) {
+	at.placed++
+	if x.rank[w] = at.placed; at.placed < len(at.writes) {
 		for _, later := range at.writes[at.placed:] {
 			x.space.Row(x.co, w).Add(later)
 		}
@@ -79,7 +83,7 @@ func (x *Execution) place(at *location, i int) {
 // unplace undoes place.
 func (x *Execution) unplace(at *location, i int) {
 	w := at.writes[at.placed-1]
-	if at.placed < len(at.writes) {
+	if x.rank[w] = len(at.writes); at.placed < len(at.writes) {
 		clear(x.space.Row(x.co, w))
 		x.checker.Changed(cat.Coherence)
 	}

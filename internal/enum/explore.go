@@ -22,7 +22,9 @@ type explorer struct {
 	planned     []bool // by location
 	waived      []bool
 	orders      bool // every coherence order counts, and not just every final write
+	coherent    bool // choices that break coherence need not be tried
 	constrained []*thread
+	options     []int // a stack with the ways to do each task in hand
 	taken       int
 }
 
@@ -44,7 +46,8 @@ const fewLeaves = 4
 // explore walks the executions of the layout in hand.
 func (s *searcher) explore(a aim) error {
 	s.aim, s.taken, s.orders = a, 0, a.checked && s.program.ChoosesCoherence()
-	s.constrained = s.constrained[:0]
+	s.coherent = a.checked && s.Causal && s.Waived == nil
+	s.constrained, s.options = s.constrained[:0], s.options[:0]
 	for id := range s.threads {
 		if t := &s.threads[id]; len(t.constraints) > 0 {
 			s.constrained = append(s.constrained, t)
@@ -75,7 +78,9 @@ func (s *searcher) narrow() bool {
 	return true
 }
 
-const paired = sem.Atomic | sem.Exclusive
+func (n *node) writesAtomically() bool {
+	return n.kind&Write != 0 && n.mode&(sem.Atomic|sem.Exclusive) != 0
+}
 
 // plan lists the tasks location by location. Those with atomic accesses come
 // first, since a lock settles the order of much else. The rest come as the
@@ -83,14 +88,14 @@ const paired = sem.Atomic | sem.Exclusive
 func (s *searcher) plan() {
 	s.agenda, s.planned = s.agenda[:0], zeroed(s.planned, len(s.locations))
 	for _, first := range [...]func(*node) bool{
-		func(n *node) bool { return n.kind&Write != 0 && n.mode&paired != 0 },
+		(*node).writesAtomically,
 		func(n *node) bool { return n.kind&Read != 0 },
 		func(*node) bool { return true },
 	} {
 		for id := range s.accesses {
 			if n := &s.nodes[id]; !s.planned[n.location] && first(n) {
 				s.planned[n.location] = true
-				s.planLocation(&s.locations[n.location], n.kind&Write != 0 && n.mode&paired != 0)
+				s.planLocation(&s.locations[n.location], n.writesAtomically() || len(s.constrained) > 0)
 			}
 		}
 	}
@@ -99,9 +104,12 @@ func (s *searcher) plan() {
 	}
 }
 
-func (s *searcher) planLocation(at *location, atomics bool) {
-	for left := len(at.writes); left > 1 || left == 1 && atomics; left-- {
-		if s.agenda = append(s.agenda, task{at, nextWrite, float64(left)}); atomics {
+// planLocation lists the writes and then the reads. If eager, each write is
+// followed by the reads that lead up to it, so that its value is known early:
+// atomics and branches then rule out most of what could follow.
+func (s *searcher) planLocation(at *location, eager bool) {
+	for left := len(at.writes); left > 1 || left == 1 && eager; left-- {
+		if s.agenda = append(s.agenda, task{at, nextWrite, float64(left)}); eager {
 			s.agenda = append(s.agenda, task{at, earlierReads, 1})
 		}
 	}
@@ -132,16 +140,28 @@ func (s *searcher) descend(depth int) error {
 	if r < 0 || s.source[r] != unread {
 		return s.descend(depth + 1)
 	}
-	if len(s.candidates[r]) > 1 && !s.viable(depth) {
-		return nil
+	return s.trySources(depth, next, r)
+}
+
+// trySources makes a read take each write that it can, and goes on with task next.
+func (s *searcher) trySources(depth, next, r int) error {
+	start, ranks := len(s.options), window{0, s.memory()}
+	if s.coherent {
+		ranks = s.window(r)
 	}
 	for _, w := range s.candidates[r] {
+		if ranks.has(s.rank[w]) {
+			s.options = append(s.options, w)
+		}
+	}
+	for _, w := range s.worthwhile(depth, s.options[start:]) {
 		s.read(r, w)
 		if err := s.descend(next); err != nil {
 			return err
 		}
 	}
 	s.read(r, unread)
+	s.options = s.options[:start]
 	return nil
 }
 
@@ -158,22 +178,25 @@ func (s *searcher) tryWrites(depth int, at *location) error {
 			first++
 		}
 	}
-	if end-first > 1 && !s.viable(depth) {
-		return nil
-	}
+	start := len(s.options)
 	for i := first; i < end; i++ {
+		if !s.coherent || !s.mustWait(at, i) {
+			s.options = append(s.options, i)
+		}
+	}
+	for _, i := range s.worthwhile(depth, s.options[start:]) {
 		s.place(at, i)
 		if err := s.descend(depth + 1); err != nil {
 			return err
 		}
 		s.unplace(at, i)
 	}
+	s.options = s.options[:start]
 	return nil
 }
 
 // earlierRead returns the last read with no source among those that come
-// before the write placed last in its thread, or -1. An atomic write leaves
-// its own read one source, and its value often hangs on the others.
+// before the write placed last in its thread, or -1.
 func (s *searcher) earlierRead(at *location) int {
 	w := at.writes[at.placed-1]
 	for _, r := range slices.Backward(at.reads) {
@@ -182,6 +205,15 @@ func (s *searcher) earlierRead(at *location) int {
 		}
 	}
 	return -1
+}
+
+// worthwhile returns the ways to do a task, or none if they lead nowhere. With
+// only one, it is quicker to find that out further on.
+func (s *searcher) worthwhile(depth int, options []int) []int {
+	if len(options) > 1 && !s.viable(depth) {
+		return nil
+	}
+	return options
 }
 
 // viable reports whether it is worth going on from the choices so far.

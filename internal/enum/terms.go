@@ -141,10 +141,14 @@ func (t *tracer) decide(id termID) bool {
 // resolve returns the value of a term, trying each candidate if it is not
 // known. One more path stands for all other values, and gets false.
 func (t *tracer) resolve(id termID, candidates func() []datum) (datum, bool) {
-	if d, ok := t.known(id); ok {
-		return d, true
+	if d, ok := t.known(id); ok || t.stopped {
+		return d, ok
 	}
-	all, original := candidates(), t.add(t.terms[id])
+	if t.made == len(t.choices) { // they may be many, so replays do not list them again
+		values := candidates()
+		t.choices = append(t.choices, choice{of: len(values) + 1, values: values})
+	}
+	all, original := t.choices[t.made].values, t.add(t.terms[id])
 	equals := func(d datum) termID { return t.simplify(sem.Equal, original, t.constant(d)) }
 	i := t.choose(len(all) + 1)
 	if i == len(all) {

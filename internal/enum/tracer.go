@@ -40,7 +40,10 @@ type reservation struct {
 	last    int // the event that is the load's last access
 }
 
-type choice struct{ taken, of int }
+type choice struct {
+	taken, of int
+	values    []datum // if it is among those that a term may have
+}
 
 type place struct{ thread, index int }
 

@@ -147,6 +147,22 @@ func TestFaultsOfTestsAreNamed(t *testing.T) {
 	}
 }
 
+// Each place in the array is a path, and each path once listed all places again.
+func TestAnIndexIntoAHugeArrayIsRefused(t *testing.T) {
+	text := litmusText("RISCV", "int t[65536]; 0:x6=i; 0:x7=t;", code("lw x5,0(x6); add x7,x7,x5; lw x8,0(x7)"), "exists (0:x8=0)")
+	_, err := load(t, model.Options{Name: "riscv.cat"}).Allowed(t.Context(), resolve(t, "t.litmus", text))
+	if err == nil || !strings.Contains(err.Error(), "too many ways through its code") {
+		t.Error(err)
+	}
+}
+
+func TestALongThreadOnOneLocation(t *testing.T) {
+	text := litmusText("X86_64", "", code(strings.Repeat("incl (x);", 1000)), "forall (x=1000)")
+	if r := allowed(t, load(t, model.Options{Name: "sc"}), text); r.Satisfied != 1 || r.Unsatisfied != 0 {
+		t.Errorf("%d and %d executions", r.Satisfied, r.Unsatisfied)
+	}
+}
+
 func TestAFaultThatTheModelForbidsIsNone(t *testing.T) {
 	// Only a stale read would give a null pointer.
 	publish := "sd x7,0(x6); fence w,w; sw x5,0(x7) | lw x8,0(x7); beq x8,x0,L; %s; ld x9,0(x6); lw x9,0(x9); L:"

@@ -75,3 +75,33 @@ func counts(log string) []string {
 	_, rest, _ := strings.Cut(log, "Positive:")
 	return strings.Fields(rest)[:3]
 }
+
+// TestSkippingIncoherentChoicesChangesNothing compares each built-in model with
+// itself under a name that does not say that it is coherent.
+func TestSkippingIncoherentChoicesChangesNothing(t *testing.T) {
+	t.Setenv("HERDLIB", "")
+	for _, c := range []struct{ arch, name, file, init, shown, steps string }{
+		{"RISCV", "rvwmo", "riscv.cat", "$:x5=x; $:x6=y; $:x7=25$;", "x8",
+			"lw x8,@|lw x9,@|lh x8,@|sw x7,@|sw x8,@|sb x7,@|amoadd.w x8,x7,@|amocas.w x8,x7,@|lr.w x8,@;sc.w x9,x7,@|beq x8,x0,#;sw x7,@;#:"},
+		{"AArch64", "armv8", "aarch64.cat", "$:X5=x; $:X6=y; $:X7=25$;", "X8",
+			"LDR W8,@|LDRH W9,@|STR W7,@|STLR W8,@|STRB W7,@|SWP W7,W8,@|LDADD W7,W8,@|CAS W8,W7,@|LDXR W8,@;STXR W9,W7,@|CBZ W8,#;STR W7,@;#:"},
+		{"X86_64", "x86tso", "x86tso.cat", "$:rsi=x; $:rdi=y; $:rbx=25$;", "rax",
+			"movl @,%eax|movw @,%cx|movl %ebx,@|movl %eax,@|incl @|lock incl @|xchgl %eax,@|lock cmpxchgl %ebx,@|cmpl $0,@;je #;movb %bl,@;#:"},
+	} {
+		places := map[string][]string{"RISCV": {"(x5)", "(x6)"}, "AArch64": {"[X5]", "[X6]"}, "X86_64": {"(%rsi)", "(%rdi)"}}[c.arch]
+		known, unknown, rng := load(t, model.Options{Name: c.name}), load(t, model.Options{Name: c.file}), rand.New(rand.NewPCG(11, 12))
+		for range 150 {
+			columns := make([][]string, 2+rng.IntN(2))
+			for i := range columns {
+				for j := range 5 - len(columns) {
+					fill := strings.NewReplacer("@", places[rng.IntN(4)/3], "#", fmt.Sprint("L", 3*i+j))
+					columns[i] = append(columns[i], code(fill.Replace(pick(rng, strings.Split(c.steps, "|")...)))[0]...)
+				}
+			}
+			text := litmusText(c.arch, c.init, columns, fmt.Sprintf("locations [0:%s; 1:%[1]s; x; y;]", c.shown))
+			if got, want := allowed(t, known, text), allowed(t, unknown, text); got.Satisfied != want.Satisfied || !slices.Equal(states(got), states(want)) {
+				t.Fatalf("%s\nhas %d executions with %q, and not %d with %q", text, got.Satisfied, states(got), want.Satisfied, states(want))
+			}
+		}
+	}
+}
