@@ -7,7 +7,10 @@ import "slices"
 // correct device is blamed. A store-exclusive may succeed at another address
 // than that of its load, and an LDXP of X registers may read them apart unless
 // its STXP succeeds. The operand of a RISC-V AMO is no address dependency.
+//
+// They also forbid what only herd7 allows: that an x86 instruction with no lock
+// reads a write which overwrites its own.
 func (o Options) ForDevices() Options {
-	o.Variants = append(slices.Clone(o.Variants), "lrscdiffok", "tornpairs", "amodata")
+	o.Variants = append(slices.Clone(o.Variants), "lrscdiffok", "tornpairs", "amodata", "readfirst")
 	return o
 }

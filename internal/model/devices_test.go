@@ -46,3 +46,15 @@ func TestAnAMOsOperandIsNoAddressToADevice(t *testing.T) {
 		}
 	}
 }
+
+func TestADeviceReadsBeforeItWrites(t *testing.T) {
+	t.Setenv("HERDLIB", "")
+	// The increment would read the 5, and yet come before it.
+	text := litmusText("X86_64", "", code("incl (x) | movl $5,(x) | movl (x),%eax; movl (x),%ebx"), `exists (2:rax=6 /\ 2:rbx=5)`)
+	for _, name := range []string{"sc", "x86tso"} {
+		options := model.Options{Name: name}
+		if allowed(t, load(t, options.ForDevices()), text).Ok() || !allowed(t, load(t, options), text).Ok() {
+			t.Errorf("%s should forbid it to a device, and allow it by default as herd7 does", name)
+		}
+	}
+}
