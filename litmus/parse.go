@@ -58,8 +58,11 @@ func parse(file, text string) (*Test, error) {
 	return p.test, nil
 }
 
-// otherArchs lists the architectures of the format that concord lacks.
 var otherArchs = strings.Fields("ARM ASL BPF C CPP JAVA LISA MIPS OPENCL PPC PTX GPU_PTX")
+
+// IsOtherArch reports whether a word names an architecture of the format that
+// concord lacks, such as PPC.
+func IsOtherArch(word string) bool { return slices.Contains(otherArchs, word) }
 
 // title reads the architecture and the name.
 func (p *parser) title() {
@@ -67,7 +70,7 @@ func (p *parser) title() {
 	word := ahead.word()
 	arch, ok := ParseArch(word)
 	switch {
-	case slices.Contains(otherArchs, strings.ToUpper(word)):
+	case IsOtherArch(strings.ToUpper(word)):
 		ahead.unsupported("other architectures", word+"; concord has X86, X86_64, AArch64 and RISCV")
 	case !ok:
 		p.expected("X86, X86_64, AArch64 or RISCV and the test's name")

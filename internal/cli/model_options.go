@@ -193,16 +193,25 @@ func (o *modelOptions) readConf(name string) error {
 	}
 	text, err := textfile.Read(path)
 	for line, entry := range textfile.Entries(text) {
-		key := strings.Fields(entry)[0]
+		key, value := cutSetting(entry)
+		if key == "local-conf" {
+			key, value = "conf", filepath.Join(filepath.Dir(path), value)
+		}
 		i := slices.IndexFunc(o.all, func(o option) bool { return slices.Contains(strings.Fields(o.names), key) })
 		if i < 0 {
 			return textfile.Errorf(path, line, "unknown key %.32q", key)
 		}
-		if err := o.all[i].set(strings.TrimSpace(entry[len(key):])); err != nil {
+		if err := o.all[i].set(value); err != nil {
 			return textfile.Errorf(path, line, "%s: %w", key, err)
 		}
 	}
 	return err
+}
+
+// cutSetting parts a line of the form `key value` or `key = value`.
+func cutSetting(line string) (key, value string) {
+	end := strings.IndexAny(line+" ", " \t=")
+	return line[:end], strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(line[end:]), "="))
 }
 
 // viewOf returns what to draw of a program, if anything.

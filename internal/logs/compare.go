@@ -126,7 +126,7 @@ func (rules Rules) compare(reference, subject *Result) Comparison {
 			c.Verdict = Violation
 		}
 	case againstReference || againstSubject:
-		c.Reason = "the model was cut short (-unroll, -timeout) or calls it undefined, so the states that it lacks are unknown"
+		c.Reason = "the model was cut short (-unroll, -timeout, -speedcheck) or calls it undefined, so the states that it lacks are unknown"
 	case subject.Counted && len(subject.States) == 0 || reference.Counted && len(reference.States) == 0:
 		c.Reason = "a histogram of it holds no run"
 	default:

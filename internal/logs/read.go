@@ -305,6 +305,8 @@ func (r *reader) trailer(result *Result) error {
 		} else if rest, ok := r.after("Time"); ok && !result.Timed {
 			seconds, err := strconv.ParseFloat(string(rest[bytes.LastIndexAny(rest, " \t")+1:]), 64)
 			result.Seconds, result.Timed = seconds, err == nil && seconds >= 0 && seconds < 1e18 && bytes.ContainsAny(rest, " \t")
+		} else if r.is("Partial") && !result.Counted {
+			result.Partial = true
 		} else if rest, ok := r.after("Topology"); ok {
 			if hits, placement, ok := splitCount(rest); ok {
 				if result.Topologies == nil {

@@ -79,6 +79,14 @@ type source struct {
 	causal bool // it is known to be as [enum.Search.Causal] says
 }
 
+// suits reports whether the model's title names no other architecture.
+func (s *source) suits(arch litmus.Arch) bool {
+	if own, known := litmus.ParseArch(s.Arch); known {
+		return own.Set().Table() == arch.Set().Table()
+	}
+	return !litmus.IsOtherArch(s.Arch)
+}
+
 // checkSkips refuses to skip nothing in a built-in model, whose checks do not
 // have the names that they have in herdtools7's file of the same name.
 func (s *source) checkSkips(names []string) error {
@@ -151,8 +159,8 @@ func (m *Model) search(p *litmus.Program) (enum.Search, error) {
 	if err != nil {
 		return enum.Search{}, err
 	}
-	if arch, named := litmus.ParseArch(s.Arch); named && arch.Set().Table() != test.Arch.Set().Table() && !m.options.AnyArch {
-		return enum.Search{}, textfile.Errorf(test.File, 0, "the test is for %s, and the model %s is for %s", test.Arch, s.title, arch)
+	if !s.suits(test.Arch) && !m.options.AnyArch {
+		return enum.Search{}, textfile.Errorf(test.File, 0, "the test is for %s, and the model %s is for %s", test.Arch, s.title, s.Arch)
 	}
 	variants := test.Variants()
 	search := enum.Search{Program: p, Registers: s.Registers, Unroll: m.options.Unroll}

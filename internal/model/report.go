@@ -63,8 +63,13 @@ func (r Report) Log() []byte {
 	for _, flag := range r.Flags {
 		log = fmt.Appendf(log, "Flag %s\n", flag)
 	}
-	log = fmt.Appendf(log, "Condition %s\nObservation %s %s %d %d\nTime %[2]s %.2[6]f\nHash=%s\n",
-		p.FormatCondition(r.Hex), test.Name, r.Observation(), r.Satisfied, r.Unsatisfied, r.Time.Seconds(), r.Hash)
+	log = fmt.Appendf(log, "Condition %s\nObservation %s %s %d %d\nTime %[2]s %.2[6]f\n",
+		p.FormatCondition(r.Hex), test.Name, r.Observation(), r.Satisfied, r.Unsatisfied, r.Time.Seconds())
+	if r.focus != AllStates {
+		// Without this, a comparison would take the other states to be forbidden.
+		log = fmt.Appendf(log, "Partial %s only states that decide the condition are listed\n", test.Name)
+	}
+	log = fmt.Appendf(log, "Hash=%s\n", r.Hash)
 	if r.Explanation != nil {
 		for _, line := range r.Explanation.Lines() {
 			log = fmt.Appendf(log, "Why %s %s\n", test.Name, line)
