@@ -151,6 +151,16 @@ func TestFaultsAreNamed(t *testing.T) {
 	}
 }
 
+func TestCompilingASetThatGrowsForEverEnds(t *testing.T) {
+	m, err := cat.Parse("test.cat", []byte("let rec s = {s} | s empty s"))
+	if err == nil {
+		_, err = m.Compile(cat.Vocabulary{}, cat.Options{})
+	}
+	if err == nil || !strings.Contains(err.Error(), "test.cat:1: evaluation does not end") {
+		t.Error(err)
+	}
+}
+
 func TestFilesAreFoundInOrder(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for path, text := range map[string]string{

@@ -175,6 +175,7 @@ func (e *evaluator) search(at position, members []value, v value) (int, bool) {
 
 // compare orders two values of one type.
 func (e *evaluator) compare(at position, a, b value) int {
+	e.step(at)
 	order := func(a, b value) int { return e.compare(at, a, b) }
 	if x, y, ok := e.nodes(at, "a comparison", a, b); ok && x == y {
 		return 0

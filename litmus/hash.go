@@ -24,8 +24,8 @@ func (t *Test) Hash() string {
 		sum := md5.Sum(part)
 		digests = append(digests, sum[:]...)
 	}
-	if info := t.hashedMeta(); info != "" {
-		add([]byte(info))
+	if info := t.hashedMeta(text); len(info) > 0 {
+		add(info)
 	}
 	add(t.hashedInit(text))
 	add(t.hashedCode(text))
@@ -34,7 +34,7 @@ func (t *Test) Hash() string {
 	return hex.EncodeToString(sum[:])
 }
 
-func (t *Test) hashedMeta() string {
+func (t *Test) hashedMeta(text []byte) []byte {
 	var hashed []Meta
 	for _, m := range t.Meta {
 		if strings.EqualFold(m.Key, "MemoryType") || strings.EqualFold(m.Key, "MT") || strings.EqualFold(m.Key, "CacheType") {
@@ -42,9 +42,8 @@ func (t *Test) hashedMeta() string {
 		}
 	}
 	slices.SortFunc(hashed, func(a, b Meta) int { return cmp.Compare(b.Key, a.Key) })
-	var text string
 	for _, m := range hashed {
-		text += strings.ToLower(m.Key) + "=" + m.Value
+		text = appendAll(text, strings.ToLower(m.Key), "=", m.Value)
 	}
 	return text
 }

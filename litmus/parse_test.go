@@ -152,6 +152,15 @@ func TestErrorsNameLineAndCause(t *testing.T) {
 	}
 }
 
+func TestComparisonsOfArraysAreLimited(t *testing.T) {
+	for times, refused := range map[int]bool{4: false, 5: true} {
+		_, err := resolveText("X86 T\n{ int a[65536]; int b[65536]; }\nP0;\nexists " + strings.Repeat(`a=[b] /\ `, times) + "true")
+		if (err != nil) != refused || refused && !strings.Contains(err.Error(), "limit of 262144 cells") {
+			t.Errorf("%d comparisons: %v", times, err)
+		}
+	}
+}
+
 func TestSymbolicRegistersAvoidRealOnes(t *testing.T) {
 	p := mustResolveText(t, "RISCV T\n{ %a=x; 1:%b=7; }\nP0 | P1;\nlw x5,0(%a) | sw %b,0(%a);\nexists (0:x6=0 /\\ 1:%b=7)")
 	address := litmus.Value{Kind: litmus.Address, Name: "x"}

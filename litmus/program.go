@@ -66,6 +66,7 @@ type resolver struct {
 	out      *Program
 	mentions []*Ref // of locations outside the code
 	declared map[Location]*Init
+	compared int // cells, by the atoms on whole arrays so far
 }
 
 // shownRefs yields the locations that a printed state holds.

@@ -225,6 +225,9 @@ func (r *resolver) bindAtom(p *Prop, first map[Location]int) (*Check, error) {
 	if length != given {
 		return nil, r.errorf(p.Left.Line, "%s is compared with something of another length", p.Left.written(r.Arch))
 	}
+	if r.compared += length; r.compared > MaxCells {
+		return nil, r.errorf(p.Left.Line, "comparisons of whole arrays come to more than the limit of %d cells", MaxCells)
+	}
 	var all []*Check
 	for i := range max(length, 1) {
 		check := &Check{Op: p.Op, Cell: first[p.Left.Location] + i}

@@ -23,7 +23,7 @@ import (
 const (
 	MaxThreads     = 256
 	MaxArrayLength = 1 << 16
-	MaxCells       = 1 << 18 // values in memory, and values in a state
+	MaxCells       = 1 << 18 // in memory, and in the whole arrays that a test compares
 	MaxNesting     = 2000    // of parentheses and negations in a condition
 )
 

@@ -12,9 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/concord-verify/concord/internal/parallel"
 	"github.com/concord-verify/concord/internal/suite"
 	"github.com/concord-verify/concord/internal/textfile"
@@ -94,7 +91,7 @@ func decode(in io.Reader) (io.Reader, error) {
 			return nil, err
 		}
 	}
-	return transform.NewReader(in, unicode.BOMOverride(transform.Nop)), nil
+	return textfile.NewReader(in), nil
 }
 
 // LoadAll yields several logs in order, reading on all cores.

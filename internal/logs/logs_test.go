@@ -5,8 +5,10 @@ import (
 	"compress/gzip"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -161,6 +163,7 @@ func TestGarbledResultIsNamedAndTheRestIsRead(t *testing.T) {
 		{"9       :>", "99999999999999999999:>", ":4: SB: expected a state"},
 		{"1:EAX=1;", "1:EAX=1", ":4: SB: expected a state"},
 		{"1:EAX=1;", "1:EAX=1\x00;", ":4: SB: expected a state"},
+		{"1:EAX=1;", "1:EAX=" + strings.Repeat("{", 1e6) + strings.Repeat("}", 1e6) + ";", ":4: SB: expected a state"},
 		{"1:EAX=1;", "1:EBX=1;", ":4: SB: the state has other locations"},
 		{"1:EAX=0;", "0:EAX=0;", ":3: SB: the state has one location twice"},
 		{"1:EAX=1;", "Fault(P0:L0,x);", ":4: SB: unsupported feature: faults"},
@@ -188,6 +191,21 @@ func TestMerge(t *testing.T) {
 	sum = new(Options).Merge(t.Context(), []string{write(t, "a", ran), write(t, "b", strings.Replace(ran, "Hash=0", "Hash=f", 1)), "absent"})
 	if len(sum.Errors) != 2 || len(sum.Results()) != 2 || sum.Results()[1].Runs() != 1234580 {
 		t.Errorf("different tests of one name: %v\n%s", sum.Errors, sum.text())
+	}
+}
+
+func TestUnionIsSortedAndAddsUp(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	var sum, all []State
+	for range 200 {
+		var some []State
+		for range rng.IntN(6) {
+			some = append(some, State{values: fmt.Sprint(rng.IntN(300)), Count: 1})
+		}
+		all = sortStates(append(all, some...))
+		if sum = union(sum, sortStates(some)); !slices.Equal(sum, all) {
+			t.Fatalf("got %v, want %v", sum, all)
+		}
 	}
 }
 

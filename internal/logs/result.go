@@ -156,19 +156,21 @@ func (r *Result) absorb(other *Result) error {
 
 // union adds up two sorted lists of states. It may reuse a.
 func union(a, b []State) []State {
-	known, i := len(a), 0
+	var fresh []State
 	for _, s := range b {
-		for i < known && a[i].values < s.values {
-			i++
-		}
-		if i < known && a[i].values == s.values {
+		if i, found := slices.BinarySearchFunc(a, s, compareStates); found {
 			a[i].Count += s.Count
 		} else {
-			a = append(a, State{strings.Clone(s.values), s.Count, s.Hit})
+			fresh = append(fresh, State{strings.Clone(s.values), s.Count, s.Hit})
 		}
 	}
-	if len(a) > known {
-		slices.SortFunc(a, compareStates)
+	// From the last, each fresh state moves up the known ones that follow it.
+	known := len(a)
+	a = append(a, fresh...)
+	for n, s := range slices.Backward(fresh) {
+		i, _ := slices.BinarySearchFunc(a[:known], s, compareStates)
+		copy(a[i+n+1:], a[i:known])
+		a[i+n], known = s, i
 	}
 	return a
 }

@@ -38,10 +38,13 @@ func (r *Result) appendValue(out, text []byte) ([]byte, bool) {
 		}
 		return strconv.AppendInt(out, n, 10), ok
 	case first == '{' && text[len(text)-1] == '}':
+		if bytes.LastIndexByte(text, '{') > 0 { // arrays do not nest
+			return out, false
+		}
 		separator := byte('{')
 		for cell := range bytes.SplitSeq(text[1:len(text)-1], []byte(",")) {
 			var ok bool
-			if out, ok = r.appendValue(append(out, separator), bytes.TrimSpace(cell)); !ok || bytes.ContainsRune(cell, '{') {
+			if out, ok = r.appendValue(append(out, separator), bytes.TrimSpace(cell)); !ok {
 				return out, false
 			}
 			separator = ','
