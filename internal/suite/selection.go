@@ -27,7 +27,8 @@ type entry struct {
 	name, value string
 }
 
-// readEntries calls each for the lines of a file. A value may be quoted.
+// readEntries calls each for the lines of a file. A value may be quoted, and
+// a comment starts with # or %.
 func readEntries(path string, each func(entry) error) error {
 	text, err := textfile.Read(path)
 	if err != nil {
@@ -35,7 +36,13 @@ func readEntries(path string, each func(entry) error) error {
 	}
 	for line, rest := range textfile.Entries(text) {
 		name := strings.Fields(rest)[0]
-		value, _, _ := strings.Cut(rest[len(name):], "#")
+		if name[0] == '%' {
+			continue
+		}
+		value := rest[len(name):]
+		for _, comment := range []string{"#", " %", "\t%"} { // but not the % of 0:%a
+			value, _, _ = strings.Cut(value, comment)
+		}
 		if err := each(entry{path, line, name, strings.Trim(value, " \t\"")}); err != nil {
 			return &textfile.Error{File: path, Line: line, Err: err}
 		}
