@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/concord-verify/concord/internal/finding"
+	"github.com/concord-verify/concord/internal/outfile"
 	"github.com/concord-verify/concord/internal/shrink"
 	"github.com/concord-verify/concord/internal/textfile"
 )
@@ -55,19 +56,30 @@ func (c *Campaign) keep(ctx context.Context, a *Attempt) error {
 		c.sighted[i].Count++
 		return nil
 	}
-	name := fmt.Sprint(folderPrefix, c.search.Tests)
-	for c.hasFolder(name) {
-		name += "+" // that of a test which a kill left uncounted
+	folder, err := c.folderFor(ctx, f)
+	if err != nil {
+		return &UnsavedError{f, err}
 	}
-	folder, err := finding.Open(filepath.Join(c.Dir, name))
-	if err != nil { // or else it was saved before a kill
-		_ = f.Listen(ctx, c.search.device) // it stands without its messages
-		if folder, err = finding.Create(filepath.Join(c.Dir, name), c.Setup, f); err != nil {
-			return &UnsavedError{f, err}
+	c.sighted = append(c.sighted, sight{f.Cause(), filepath.Base(folder.Path), 1, c.search.Spent, folder})
+	return nil
+}
+
+// folderFor saves the finding of the latest test, unless that was done before a kill.
+func (c *Campaign) folderFor(ctx context.Context, f *finding.Finding) (*finding.Folder, error) {
+	// Another finding has the name if a kill left its test uncounted, or if the state was lost.
+	for name := fmt.Sprint(folderPrefix, c.search.Tests); ; name += "+" {
+		path := filepath.Join(c.Dir, name)
+		if c.hasFolder(name) {
+			continue
+		}
+		if !outfile.Exists(path) {
+			_ = f.Listen(ctx, c.search.device) // it stands without its messages
+			return finding.Create(path, c.Setup, f)
+		}
+		if folder, err := finding.Open(path); err == nil && folder.Equal(c.Setup) && folder.Found.Cause == f.Cause() {
+			return folder, nil
 		}
 	}
-	c.sighted = append(c.sighted, sight{f.Cause(), name, 1, c.search.Spent, folder})
-	return nil
 }
 
 func (c *Campaign) hasFolder(name string) bool {

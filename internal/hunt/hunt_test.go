@@ -170,6 +170,17 @@ func TestAFindingOutlastsALostState(t *testing.T) {
 	}
 }
 
+func TestTheFindingOfAnotherHuntDoesNotStandInForANewOne(t *testing.T) {
+	o := options(t, "mesi+sq-no-fifo", 1e6)
+	first := mustRun(t, o)
+	os.Remove(filepath.Join(o.Dir, StateFile))
+	o.Target = "sim:tsocc+sq-no-fifo"
+	second, err := run(t.Context(), simulator(t, "mesi+sq-no-fifo"), o)
+	if err != nil || len(second.Findings) != 1 || second.Findings[0].Folder != first.Findings[0].Folder+"+" {
+		t.Errorf("%v: found %+v after %+v", err, second.Findings, first.Findings)
+	}
+}
+
 // A folder holds the absolute paths of a setup, and a hunt has them as they were typed.
 func TestAFindingOfARelativeTargetIsAdopted(t *testing.T) {
 	o := options(t, "mesi", 1e6)
