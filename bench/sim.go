@@ -8,8 +8,12 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/concord-verify/concord/internal/hunt/gen"
+	"github.com/concord-verify/concord/internal/hunt/mcversi"
+	"github.com/concord-verify/concord/internal/racy"
+	"github.com/concord-verify/concord/internal/script"
 	"github.com/concord-verify/concord/internal/uarch/protocol"
-	"github.com/concord-verify/concord/internal/uarch/soak"
+	"github.com/concord-verify/concord/litmus"
 )
 
 // simulator measures memory operations a second, with eight simulated cores
@@ -17,9 +21,15 @@ import (
 // another core, and on 8 KiB nearly all go to memory and evict a line.
 func (b *bench) simulator() error {
 	for _, kibibytes := range []int{1, 8} {
-		text, _ := soak.McVerSi(kibibytes).Test(rand.New(rand.NewPCG(1, uint64(kibibytes))))
+		setting := gen.Setting{Arch: litmus.X86_64, Traits: script.Traits{Cores: 8, Span: racy.MaxAddress}}
+		test := mcversi.NewRandom(setting, kibibytes).Propose(rand.New(rand.NewPCG(1, uint64(kibibytes))), 1)[0].Test
+		test.Scene = script.Scene{} // as run draws them
+		program, err := test.Program()
+		if err != nil {
+			return err
+		}
 		file := filepath.Join(b.dir, "random.litmus")
-		if err := os.WriteFile(file, []byte(text), 0o666); err != nil {
+		if err := os.WriteFile(file, program.Test.Append(nil), 0o666); err != nil {
 			return err
 		}
 		for _, p := range protocol.Protocols {

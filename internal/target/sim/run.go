@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/concord-verify/concord/internal/arith"
 	"github.com/concord-verify/concord/internal/harness"
 	"github.com/concord-verify/concord/internal/parallel"
 	"github.com/concord-verify/concord/internal/uarch"
@@ -40,23 +41,11 @@ type Report struct {
 type Coverage map[string]uint64
 
 // Plus adds other counts to these, which may be nil, and returns them.
-func (c Coverage) Plus(other Coverage) Coverage {
-	if c == nil {
-		c = Coverage{}
-	}
-	for cell, count := range other {
-		c[cell] += count
-	}
-	return c
-}
+func (c Coverage) Plus(other Coverage) Coverage { return arith.AddCounts(c, other) }
 
 // String says how many of the cells were used.
 func (c Coverage) String() string {
-	reached := 0
-	for _, count := range c {
-		reached += int(min(count, 1))
-	}
-	return fmt.Sprintf("%d of %d transitions", reached, len(c))
+	return fmt.Sprintf("%d of %d transitions", arith.Reached(c), len(c))
 }
 
 // A tally is what came of one leg.

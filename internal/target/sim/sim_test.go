@@ -29,7 +29,7 @@ func resolve(t *testing.T, text string) *litmus.Program {
 	return program
 }
 
-func open(t *testing.T, design string, runs int) *Device {
+func open(t testing.TB, design string, runs int) *Device {
 	t.Helper()
 	d, err := Open(design, Options{}, harness.Config{Size: runs, Repeats: 1, Seed: 7})
 	if err != nil {
