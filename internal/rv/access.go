@@ -58,7 +58,7 @@ func (h *Hart) tableFor(n need) (*tlb.Table, rights) {
 func (h *Hart) locate(address, size uint64, n need) (p place, ok bool) {
 	_, r := h.tableFor(n)
 	// In a large working set the TLB, the page table and the data all miss the host's caches. They need not do so in turn.
-	tlb.Prefetch(unsafe.Pointer(h.stores[r].At(address)))
+	h.stores[r].Expect(address)
 	physical, writable, ok := h.translate(address, n, r)
 	if !ok {
 		return p, false

@@ -56,6 +56,15 @@ type Table struct {
 // At returns the entry that would hold an address.
 func (t *Table) At(address uint64) *Entry { return &t.Pages[address>>PageBits%Entries] }
 
+// Expect prefetches the entry for an address, if the table has outgrown the host's nearest cache.
+// In an emptier one the entry may lie in no page yet, which makes a prefetch slow.
+func (t *Table) Expect(address uint64) {
+	const many = 1024
+	if t.count > many {
+		Prefetch(unsafe.Pointer(t.At(address)))
+	}
+}
+
 // Put adds an entry that lies within a page.
 func (t *Table) Put(e Entry) {
 	slot := t.At(e.Start)

@@ -194,12 +194,10 @@ func (b *Backend) withDX(op *ir.Op, size int) {
 	b.move(dx, home)
 }
 
-// divide divides AX by CX. The host would fault on 0, which goes to Step, and
-// might on -1, which is a negation.
+// divide divides AX by CX. The host would fault on 0, and might on -1, so cold code has the results for those.
 func (b *Backend) divide(fn sem.Op, size int) {
 	b.op(size, test, cx, reg(cx))
-	b.giveUp(equal)
-	remainder := fn == sem.Rem || fn == sem.RemU
+	byZero := b.jump(equal, b.here())
 	if fn == sem.DivU || fn == sem.RemU {
 		b.constant(reg(dx), 0)
 		b.op(size, unary, div, reg(cx))
@@ -215,7 +213,11 @@ func (b *Backend) divide(fn sem.Op, size int) {
 		b.cold.constant(reg(dx), 0)
 		b.cold.jump(always, b.here())
 	}
-	if remainder {
+	b.cold.land(byZero)
+	b.cold.move(dx, reg(ax))
+	b.cold.constant(reg(ax), -1)
+	b.cold.jump(always, b.here())
+	if fn == sem.Rem || fn == sem.RemU {
 		b.move(ax, reg(dx))
 	}
 }
