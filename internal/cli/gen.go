@@ -14,6 +14,7 @@ import (
 
 	"github.com/concord-verify/concord/internal/cycle"
 	"github.com/concord-verify/concord/internal/cycle/batch"
+	"github.com/concord-verify/concord/internal/room"
 	"github.com/concord-verify/concord/internal/textfile"
 )
 
@@ -182,7 +183,7 @@ func (g *generation) writing(write func() error) (err error) {
 
 // set writes the tests that fill adds to a set, and sums them up.
 func (g *generation) set(fill func(*batch.Set) error) error {
-	collectSeldom()
+	room.CollectSeldom()
 	set := batch.NewSet(&g.maker, g.emit)
 	if g.verbose {
 		set.Explain = g.note

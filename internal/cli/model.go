@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"strings"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/concord-verify/concord/internal/draw"
 	"github.com/concord-verify/concord/internal/model"
 	"github.com/concord-verify/concord/internal/parallel"
+	"github.com/concord-verify/concord/internal/room"
 	"github.com/concord-verify/concord/internal/suite"
 )
 
@@ -59,7 +59,7 @@ func (m *modeller) run(ctx context.Context, files []string) error {
 			return err
 		}
 	}
-	collectSeldom()
+	room.CollectSeldom()
 	tests := func(yield func(answer) bool) {
 		for test, err := range m.selection.Load(files...) {
 			if !yield(answer{Test: test, err: err}) {
@@ -98,14 +98,6 @@ func (m *modeller) run(ctx context.Context, files []string) error {
 		return errors.New("no test is selected")
 	}
 	return ctx.Err()
-}
-
-// collectSeldom suits a command that leaves little alive from one test to the
-// next, where collections would take a fifth of the time. It spaces them out,
-// as long as memory stays modest.
-func collectSeldom() {
-	debug.SetGCPercent(400)
-	debug.SetMemoryLimit(160 << 20)
 }
 
 // answer fills in the answer for its test.
