@@ -63,11 +63,13 @@ func (t *task) all(yield func(string, []byte) bool) {
 	}
 }
 
-// Tests are printed some at a time, and some tasks ahead of the writer.
+// Tests are printed some at a time, and some tasks ahead of the writer. Fewer
+// than 64 files are open at once: past that, Linux stops a process with threads
+// for some 10 ms to enlarge its table of them.
 const (
-	testsPerTask = 32
-	tasksAhead   = 16
-	tasksOpen    = 3 // whose files are made but not yet written
+	testsPerTask = 16
+	tasksAhead   = 32
+	tasksOpen    = 2 // whose files are made but not yet written
 )
 
 // Create opens a folder, making it if need be, or an archive if path ends in
@@ -118,10 +120,12 @@ func FileName(t *litmus.Test) string { return strings.ReplaceAll(t.Name, "/", "_
 // Write adds a test. It may return the error of an earlier one.
 func (o *Output) Write(t *litmus.Test) error {
 	name := FileName(t)
-	if _, unnamed := o.store.(stream); len(name) > maxFileName && !unnamed {
-		return fmt.Errorf("the name %.64s... is too long for a file; -num true or -name gives a short one", t.Name)
+	if _, unnamed := o.store.(stream); !unnamed {
+		if len(name) > maxFileName {
+			return fmt.Errorf("the name %.64s... is too long for a file; -num true or -name gives a short one", t.Name)
+		}
+		o.listed = append(append(o.listed, name...), '\n')
 	}
-	o.listed = append(append(o.listed, name...), '\n')
 	p := o.pending
 	p.texts = t.Append(p.texts)
 	if p.names, p.ends = append(p.names, name), append(p.ends, len(p.texts)); len(p.names) == testsPerTask {
