@@ -1,6 +1,9 @@
 package enum
 
-import "github.com/concord-verify/concord/internal/rel"
+import (
+	"github.com/concord-verify/concord/internal/rel"
+	"github.com/concord-verify/concord/internal/room"
+)
 
 // dependencies holds, for each node, the accesses that it depends on.
 type dependencies struct {
@@ -13,7 +16,7 @@ type dependencies struct {
 func (d *dependencies) follow(l *layout) *dependencies {
 	if !d.ready {
 		size := l.space.Size()
-		d.ready, d.address, d.data, d.ctrl = true, zeroed(d.address, size), zeroed(d.data, size), zeroed(d.ctrl, size)
+		d.ready, d.address, d.data, d.ctrl = true, room.Zeroed(d.address, size), room.Zeroed(d.data, size), room.Zeroed(d.ctrl, size)
 		for id := range l.threads {
 			d.followThread(l.space, &l.threads[id])
 		}
@@ -22,7 +25,7 @@ func (d *dependencies) follow(l *layout) *dependencies {
 }
 
 func (d *dependencies) followThread(s rel.Space, t *thread) {
-	d.sources = zeroed(d.sources, (len(t.events)+1)*s.Width)
+	d.sources = room.Zeroed(d.sources, (len(t.events)+1)*s.Width)
 	control := s.Row(d.sources, len(t.events))
 	for i := range t.events {
 		e, own := &t.events[i], s.Row(d.sources, i)

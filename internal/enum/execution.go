@@ -5,6 +5,7 @@ import (
 
 	"github.com/concord-verify/concord/cat"
 	"github.com/concord-verify/concord/internal/rel"
+	"github.com/concord-verify/concord/internal/room"
 )
 
 // An Execution is a layout with the choices of rf and co that are made so far.
@@ -31,9 +32,9 @@ const unread = -1
 // start makes no choice but those that all executions of the layout share.
 func (x *Execution) start() {
 	size := x.memory() * x.space.Width
-	x.rf, x.co, x.epoch, x.dependencies.ready = zeroed(x.rf, size), zeroed(x.co, size), 1, false
-	x.source, x.candidates = resized(x.source, x.accesses), resized(x.candidates, x.accesses)
-	x.rank = zeroed(x.rank, x.memory())
+	x.rf, x.co, x.epoch, x.dependencies.ready = room.Zeroed(x.rf, size), room.Zeroed(x.co, size), 1, false
+	x.source, x.candidates = room.Of(x.source, x.accesses), room.Of(x.candidates, x.accesses)
+	x.rank = room.Zeroed(x.rank, x.memory())
 	for i := range x.locations {
 		at := &x.locations[i]
 		for _, w := range at.writes {

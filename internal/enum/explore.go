@@ -3,6 +3,7 @@ package enum
 import (
 	"slices"
 
+	"github.com/concord-verify/concord/internal/room"
 	"github.com/concord-verify/concord/internal/sem"
 	"github.com/concord-verify/concord/litmus"
 )
@@ -86,7 +87,7 @@ func (n *node) writesAtomically() bool {
 // first, since a lock settles the order of much else. The rest come as the
 // threads read them, which tends to give the states in order.
 func (s *searcher) plan() {
-	s.agenda, s.planned = s.agenda[:0], zeroed(s.planned, len(s.locations))
+	s.agenda, s.planned = s.agenda[:0], room.Zeroed(s.planned, len(s.locations))
 	for _, first := range [...]func(*node) bool{
 		(*node).writesAtomically,
 		func(n *node) bool { return n.kind&Read != 0 },

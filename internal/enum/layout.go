@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/concord-verify/concord/internal/rel"
+	"github.com/concord-verify/concord/internal/room"
 	"github.com/concord-verify/concord/internal/sem"
 )
 
@@ -104,7 +105,7 @@ func (l *layout) arrange(registers bool) {
 	l.nodes, l.locations, l.fences, l.mixed = l.nodes[:0], l.locations[:0], l.fences[:0], false
 	for id := range l.threads {
 		t := &l.threads[id]
-		t.spans, t.memos = zeroed(t.spans, len(t.events)), zeroed(t.memos, len(t.terms))
+		t.spans, t.memos = room.Zeroed(t.spans, len(t.events)), room.Zeroed(t.memos, len(t.terms))
 		for i := range t.events {
 			if e := &t.events[i]; e.kind&Memory != 0 {
 				t.spans[i] = l.addAccess(node{event: e, thread: id, index: i})
@@ -148,7 +149,7 @@ func (l *layout) cutMemory() {
 	}
 	slices.Sort(l.cuts)
 	l.cuts = slices.Compact(l.cuts)
-	l.locationAt = zeroed(l.locationAt, len(l.cuts))
+	l.locationAt = room.Zeroed(l.locationAt, len(l.cuts))
 }
 
 func (l *layout) addAccess(n node) span {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/concord-verify/concord/cat"
 	"github.com/concord-verify/concord/internal/rel"
+	"github.com/concord-verify/concord/internal/room"
 	"github.com/concord-verify/concord/internal/textfile"
 	"github.com/concord-verify/concord/litmus"
 )
@@ -83,7 +84,7 @@ func (s *searcher) run(ctx context.Context, search Search, visit func(*Execution
 	s.Search, s.ctx, s.visit, s.test = search, ctx, visit, &s.numbers
 	s.primitives = primitives[search.Program.Test.Arch]()
 	s.test.reset(search.Program)
-	s.paths, s.threads = resized(s.paths, len(search.Program.Threads)), resized(s.threads, len(search.Program.Threads))
+	s.paths, s.threads = room.Of(s.paths, len(search.Program.Threads)), room.Of(s.threads, len(search.Program.Threads))
 	if err = s.tracer.trace(ctx, s.paths, s.test, &s.Search); err != nil {
 		return nil, err
 	}

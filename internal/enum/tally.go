@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/concord-verify/concord/internal/room"
 	"github.com/concord-verify/concord/internal/textfile"
 	"github.com/concord-verify/concord/litmus"
 )
@@ -68,7 +69,7 @@ type entry struct {
 }
 
 func (t *tally) reset(width int) {
-	t.width, t.values, t.entries, t.buckets = width, t.values[:0], t.entries[:0], zeroed(t.buckets, 64)
+	t.width, t.values, t.entries, t.buckets = width, t.values[:0], t.entries[:0], room.Zeroed(t.buckets, 64)
 }
 
 func (t *tally) state(e entry) []datum { return t.values[e.start:][:t.width] }
@@ -116,7 +117,7 @@ func sameState(cells []litmus.Cell, a, b []datum) bool {
 func (t *tally) insert(e entry) {
 	first := len(t.entries)
 	if t.entries = append(t.entries, e); len(t.entries) > len(t.buckets) {
-		first, t.buckets = 0, zeroed(t.buckets, 4*len(t.buckets))
+		first, t.buckets = 0, room.Zeroed(t.buckets, 4*len(t.buckets))
 	}
 	for i := first; i < len(t.entries); i++ {
 		bucket := &t.buckets[t.entries[i].hash%uint64(len(t.buckets))]

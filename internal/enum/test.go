@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/concord-verify/concord/internal/isa"
+	"github.com/concord-verify/concord/internal/room"
 	"github.com/concord-verify/concord/litmus"
 )
 
@@ -29,7 +30,7 @@ type label struct {
 }
 
 func (t *test) reset(p *litmus.Program) {
-	t.Program, t.instructions, t.code = p, nil, resized(t.code, len(p.Threads))
+	t.Program, t.instructions, t.code = p, nil, room.Of(t.code, len(p.Threads))
 	for id, thread := range p.Threads {
 		c := &t.code[id]
 		c.steps, c.labels = c.steps[:0], c.labels[:0]
@@ -41,16 +42,6 @@ func (t *test) reset(p *litmus.Program) {
 			}
 		}
 	}
-}
-
-// resized returns a slice of n elements that may hold what they held before.
-func resized[S ~[]E, E any](s S, n int) S { return slices.Grow(s[:0], n)[:n] }
-
-// zeroed returns a slice of n zero elements, in the memory of s if that will do.
-func zeroed[S ~[]E, E any](s S, n int) S {
-	s = resized(s, n)
-	clear(s)
-	return s
 }
 
 func (t *test) variableAddress(variable, offset int) datum {

@@ -3,6 +3,7 @@ package enum
 import (
 	"slices"
 
+	"github.com/concord-verify/concord/internal/room"
 	"github.com/concord-verify/concord/internal/sem"
 	"github.com/concord-verify/concord/litmus"
 )
@@ -112,7 +113,7 @@ func (x *Execution) grounded() bool {
 
 // fixWrites works out the values of the writes that need no read, and lists the rest.
 func (x *Execution) fixWrites() {
-	x.fixed, x.computed = resized(x.fixed, x.memory()), x.computed[:0]
+	x.fixed, x.computed = room.Of(x.fixed, x.memory()), x.computed[:0]
 	for id := range x.fixed {
 		if n := &x.nodes[id]; n.kind&Write != 0 {
 			d, known := x.carried(n)
@@ -132,7 +133,7 @@ type cell struct {
 }
 
 func (x *Execution) findCells() {
-	x.cells = resized(x.cells, len(x.test.Cells))
+	x.cells = room.Of(x.cells, len(x.test.Cells))
 	for i := range x.cells {
 		c := &x.cells[i]
 		if c.Cell, c.locations = &x.test.Cells[i], c.locations[:0]; c.Kind == litmus.Register {
