@@ -89,6 +89,32 @@ func (b *bench) check(ops int, list []recording) error {
 	return nil
 }
 
+// checkMany times a file of short traces, like Axe's own tests. They come from
+// a weaker machine than the model, so concord has many to explain.
+func (b *bench) checkMany() error {
+	var text strings.Builder
+	for seed := range uint64(20_000) {
+		fmt.Fprintf(&text, "%scheck\n", tracegen.New(tracegen.Config{Model: trace.WMO, Ops: 50, Threads: 3, Addresses: 3, Seed: seed}))
+	}
+	file := filepath.Join(b.dir, "many.axe")
+	if err := os.WriteFile(file, []byte(text.String()), 0o666); err != nil {
+		return err
+	}
+	theirs, err := median(3, "axe", "check", "SC", file)
+	if err != nil {
+		return err
+	}
+	want := strings.TrimSpace(theirs.output)
+	for _, explain := range []string{"-explain=false", "-explain"} {
+		ours, _, err := b.verdict(want, 3, false, b.concord, "check", explain, "SC", file)
+		if err != nil {
+			return err
+		}
+		b.faster(fmt.Sprintf("20,000 traces of 50 operations, %d forbidden, %s", strings.Count(want, "NO"), explain), "axe", [2]time.Duration{ours, theirs.wall}, 2)
+	}
+	return nil
+}
+
 // record writes the trace of a run, and returns the arguments that check it.
 func (b *bench) record(config tracegen.Config) ([]string, error) {
 	args := []string{"check", config.Model.String(), filepath.Join(b.dir, "trace.axe")}
@@ -112,7 +138,7 @@ func (b *bench) verdict(want string, rounds int, weigh bool, command ...string) 
 			best = wall
 		}
 		if got := strings.TrimSpace(string(output)); got != want {
-			return 0, 0, fmt.Errorf("%s says %q and not %s (%v)", strings.Join(command, " "), got, want, err)
+			return 0, 0, fmt.Errorf("%s says %.20q and not %.20q (%v)", strings.Join(command, " "), got, want, err)
 		}
 	}
 	if !weigh {

@@ -59,6 +59,7 @@ var comparisons = []comparison{
 	{"check/10k", []string{"axe", "time"}, (*bench).checkShort},
 	{"check/100k", []string{"axe", "time"}, (*bench).checkMedium},
 	{"check/1M", []string{"axe", "time"}, (*bench).checkLong},
+	{"check/many", []string{"axe"}, (*bench).checkMany},
 	{"check/coherence", []string{"taskset", "time"}, (*bench).checkCoherence},
 }
 

@@ -36,11 +36,13 @@ type Options struct {
 type Checker struct {
 	Options
 
-	piece   Trace // of the trace that is being read
+	piece   Trace // what it takes next: a piece of a file, or as a helper a part of a trace
 	planned int   // how many operations there is room for
 	ready   bool  // it has taken a whole trace, and not yet judged it
 	verdict Verdict
 	flaw    []Step // a cycle within one address, which needed no graph
+	// helpers check parts of the trace, to explain or shrink it.
+	helpers *[2]Checker
 
 	entries
 	census

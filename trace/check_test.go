@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/concord-verify/concord/internal/corpus"
@@ -84,6 +85,23 @@ func TestTakesManyThreadsAndAddresses(t *testing.T) {
 	}
 	if config.FailAt = 0.5; allows(t, checker, tracegen.New(config)) {
 		t.Error("a fault is missed")
+	}
+}
+
+// Each load is still under way when all later ones begin. To keep those in a
+// sorted list would take minutes.
+func TestTakesManyLoadsInFlight(t *testing.T) {
+	const loads, late = 500_000, 1_000_000
+	x := parse(t, "0: v0 := 1\n0: sync\n0: v1 := 1\n")
+	x.Lines, x.Times = nil, slices.Repeat([]Time{{NoTime, NoTime}}, len(x.Ops))
+	for i := range int64(loads) {
+		x.Ops, x.Times = append(x.Ops, Op{Thread: 1, Addr: 1, Value: 1}), append(x.Times, Time{i, late + i})
+	}
+	x.Ops = append(x.Ops, Op{Thread: 1, Addr: 0})
+	for begin, want := range map[int64]bool{late: true, late + 1: false} {
+		if x.Times = append(x.Times[:len(x.Ops)-1], Time{begin, NoTime}); allows(t, NewChecker(Options{Model: WMO}), x) != want {
+			t.Errorf("the verdict is wrong for a stale load that begins at %d", begin)
+		}
 	}
 }
 

@@ -64,7 +64,7 @@ func (c *Checker) Line(op int) int { return c.line(op) }
 
 // Text is [Trace.Text] for the last trace.
 func (c *Checker) Text(op int) string {
-	return string(appendLine(nil, c.op(op), timeOf(c.times, op), depsOf(c.deps, op), c))
+	return string(appendLine(make([]byte, 0, 64), c.op(op), timeOf(c.times, op), depsOf(c.deps, op), c))
 }
 
 // op returns an operation as it was given.

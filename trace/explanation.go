@@ -2,6 +2,7 @@ package trace
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 )
 
@@ -60,16 +61,19 @@ func (e *Explanation) write(text *strings.Builder, t Listing, indent string) {
 			c.write(text, t, indent)
 		}
 	}
-	lineWidth, textWidth := 0, 0
-	for _, step := range e.Cycle {
-		lineWidth, textWidth = max(lineWidth, len(fmt.Sprint(t.Line(step.Op)))), max(textWidth, len(t.Text(step.Op)))
+	lines, ops := make([]string, len(e.Cycle)), make([]string, len(e.Cycle))
+	lineWidth, opWidth := 0, 0
+	for i, step := range e.Cycle {
+		lines[i], ops[i] = strconv.Itoa(t.Line(step.Op)), t.Text(step.Op)
+		lineWidth, opWidth = max(lineWidth, len(lines[i])), max(opWidth, len(ops[i]))
 	}
 	for i, step := range e.Cycle {
-		next := e.Cycle[(i+1)%len(e.Cycle)]
-		fmt.Fprintf(text, "%sline %-*d  %-*s  -%s-> line %d", indent, lineWidth, t.Line(step.Op), textWidth, t.Text(step.Op), step.Relation, t.Line(next.Op))
+		text.WriteString(indent + "line " + pad(lines[i], lineWidth) + "  " + pad(ops[i], opWidth) + "  -" + string(step.Relation) + "-> line " + lines[(i+1)%len(lines)])
 		for j, op := range step.Because {
 			fmt.Fprintf(text, "%s line %d", [...]string{", by", " and"}[min(j, 1)], t.Line(op))
 		}
 		text.WriteByte('\n')
 	}
 }
+
+func pad(text string, width int) string { return text + strings.Repeat(" ", width-len(text)) }

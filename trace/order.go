@@ -51,7 +51,7 @@ func (c *Checker) placeOps() {
 				c.access(&e, op.kind)
 			}
 			if timed {
-				e.await(c.times[i], e.node)
+				e.inFlight.await(c.times[i], e.node)
 			}
 		}
 	}

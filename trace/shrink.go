@@ -4,11 +4,13 @@ import (
 	"context"
 	"math"
 	"slices"
+
+	"github.com/concord-verify/concord/internal/arith"
 )
 
-// Shrink returns a part of the last trace that was judged, which is still forbidden,
-// and from which no operation can be removed. Its Lines are those of the whole
-// trace. A store that overwrote one that is gone names the last that remains.
+// Shrink returns a part of the last trace that is still forbidden, and from
+// which no operation can be removed. Its Lines are those of the whole trace. A
+// store that overwrote one that is gone names the last that remains.
 func (c *Checker) Shrink(ctx context.Context) (*Trace, error) {
 	if c.verdict != Forbidden {
 		return nil, errNotForbidden
@@ -17,7 +19,9 @@ func (c *Checker) Shrink(ctx context.Context) (*Trace, error) {
 	if err := s.shrink(ctx); err != nil {
 		return nil, err
 	}
-	return s.part, nil
+	part := s.failing.piece
+	s.failing.piece = Trace{} // it is the caller's now
+	return &part, nil
 }
 
 // A shrinker removes operations for as long as a trace stays forbidden.
@@ -25,13 +29,16 @@ type shrinker struct {
 	whole   *Checker
 	failing *Checker // has checked the smallest such trace so far
 	spare   *Checker
-	part    *Trace // that trace
-	origins []int  // the index in the whole trace of each of its operations
-	budget  int    // how many more operations it may check
+	origins []int // the index in the whole trace of each of its operations
+	budget  int   // how many more operations it may check
 }
 
 func newShrinker(c *Checker, budget int) *shrinker {
-	return &shrinker{whole: c, failing: c, spare: NewChecker(c.Options), budget: budget}
+	if c.helpers == nil {
+		c.helpers = new([2]Checker)
+	}
+	c.helpers[0].Options, c.helpers[1].Options = c.Options, c.Options
+	return &shrinker{whole: c, failing: c, spare: &c.helpers[0], budget: budget}
 }
 
 // maxChunks is into how many parts a trace is cut before single operations are tried.
@@ -69,19 +76,19 @@ func (s *shrinker) shrink(ctx context.Context) error {
 
 // try goes on with a part of the failing trace, if that is forbidden too.
 func (s *shrinker) try(ctx context.Context, keep []bool) bool {
-	part, origins := s.failing.part(keep)
+	origins := s.failing.part(&s.spare.piece, keep)
 	s.budget -= len(keep)
-	if verdict, _ := s.spare.Check(ctx, part); verdict != Forbidden {
+	if verdict, _ := s.spare.Check(ctx, &s.spare.piece); verdict != Forbidden {
 		return false
 	}
 	if s.failing == s.whole {
-		s.failing = NewChecker(s.whole.Options)
+		s.failing = &s.whole.helpers[1]
 	} else {
 		for i, op := range origins {
 			origins[i] = s.origins[op]
 		}
 	}
-	s.failing, s.spare, s.part, s.origins = s.spare, s.failing, part, origins
+	s.failing, s.spare, s.origins = s.spare, s.failing, origins
 	return true
 }
 
@@ -136,11 +143,13 @@ func (c *Checker) needed() []bool {
 	return marks
 }
 
-// part returns the operations that keep marks, less those that need others,
-// with their indexes. Whatever the model allows of a trace, it allows of a part.
-func (c *Checker) part(keep []bool) (part *Trace, origins []int) {
+// part fills a trace with the operations that keep marks, less those that need
+// others, and returns their indexes. Whatever the model allows of a trace, it
+// allows of a part.
+func (c *Checker) part(part *Trace, keep []bool) (origins []int) {
 	settled := make([]bool, len(keep))
 	var path []int
+	count := 0
 	for i := range keep {
 		op := i
 		for path = path[:0]; op != none && keep[op] && !settled[op]; op = c.need(op) {
@@ -149,8 +158,10 @@ func (c *Checker) part(keep []bool) (part *Trace, origins []int) {
 		for _, user := range path {
 			keep[user] = op == none || keep[op]
 		}
+		count += arith.Bit[int](keep[i])
 	}
-	part = &Trace{}
+	part.Reset()
+	part.Ops, part.Lines, origins = slices.Grow(part.Ops, count), slices.Grow(part.Lines, count), make([]int, 0, count)
 	for i, kept := range keep {
 		if !kept {
 			continue
@@ -166,7 +177,7 @@ func (c *Checker) part(keep []bool) (part *Trace, origins []int) {
 			part.Times = append(part.Times, c.times[i])
 		}
 	}
-	return part, origins
+	return origins
 }
 
 // relink returns an operation. If that is a store, it overwrites the last value

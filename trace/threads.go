@@ -33,10 +33,10 @@ type thread struct {
 	undecided                node // follows the loads that a branch or an address has waited for
 	exclusive                node // the last exclusive load
 
-	reserved    []int32     // the last exclusive load, and the writes to its address since
-	began       int64       // the last begin time
-	inFlight    []timedNode // the loads that have not ended, the last to end first
-	unpublished []int32     // under POW: the new values that it has met since the last fence
+	reserved    []int32 // the last exclusive load, and the writes to its address since
+	began       int64   // the last begin time
+	inFlight    flight  // the loads that have not ended
+	unpublished []int32 // under POW: the new values that it has met since the last fence
 }
 
 // A timedNode is a node with its end time.

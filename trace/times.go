@@ -8,24 +8,49 @@ import (
 // begin closes the gate behind the loads that ended before an access began. An
 // access with no time of its own began no earlier than the one before it.
 func (c *Checker) begin(e *event, time Time) {
-	n := len(e.inFlight)
-	if n == 0 || e.inFlight[n-1].end >= time.Begin {
+	if !e.inFlight.endsBefore(time.Begin) {
 		return
 	}
 	hub := c.graph.Node()
 	c.graph.Edge(e.gate, hub, ordered)
-	for ; n > 0 && e.inFlight[n-1].end < time.Begin; n-- {
-		c.graph.Edge(e.inFlight[n-1].node, hub, ended)
+	for e.inFlight.endsBefore(time.Begin) {
+		c.graph.Edge(e.inFlight.pop(), hub, ended)
 	}
-	e.gate, e.inFlight = hub, e.inFlight[:n]
+	e.gate = hub
 }
 
-// await notes when a load ends.
-func (t *thread) await(time Time, load node) {
-	if time.End >= 0 {
-		at, _ := slices.BinarySearchFunc(t.inFlight, time.End, func(n timedNode, end int64) int { return cmp.Compare(end, n.end) })
-		t.inFlight = slices.Insert(t.inFlight, at, timedNode{time.End, load})
+// A flight is a binary heap of loads, with the first to end on top. Package
+// heap would allocate for each.
+type flight []timedNode
+
+func (f flight) endsBefore(time int64) bool { return len(f) > 0 && f[0].end < time }
+
+// await adds a load, if it has an end time.
+func (f *flight) await(time Time, load node) {
+	if time.End < 0 {
+		return
 	}
+	heap := append(*f, timedNode{time.End, load})
+	for i := len(heap) - 1; i > 0 && heap[i].end < heap[(i-1)/2].end; i = (i - 1) / 2 {
+		heap[i], heap[(i-1)/2] = heap[(i-1)/2], heap[i]
+	}
+	*f = heap
+}
+
+func (f *flight) pop() node {
+	heap, top := *f, (*f)[0].node
+	heap[0], heap = heap[len(heap)-1], heap[:len(heap)-1]
+	for i, child := 0, 1; child < len(heap); i, child = child, 2*child+1 {
+		if child+1 < len(heap) && heap[child+1].end < heap[child].end {
+			child++
+		}
+		if heap[i].end <= heap[child].end {
+			break
+		}
+		heap[i], heap[child] = heap[child], heap[i]
+	}
+	*f = heap
+	return top
 }
 
 // orderFencesByTime puts each fence after those of any thread that ended
