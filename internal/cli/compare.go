@@ -14,6 +14,7 @@ import (
 
 	"github.com/concord-verify/concord/internal/logs"
 	"github.com/concord-verify/concord/internal/model"
+	"github.com/concord-verify/concord/internal/room"
 	"github.com/concord-verify/concord/internal/textfile"
 )
 
@@ -54,6 +55,7 @@ func (c *comparer) run(ctx context.Context, args []string) (err error) {
 	if len(paths) == 0 || len(files) == 0 && (len(paths) == 1 || c.model.Name != "") {
 		return errors.New("compare needs two logs, or a log and the files of its tests; try `concord compare -help`")
 	}
+	room.CollectSeldom()
 	c.judge.Wide = c.style.Wide
 	subjects := slices.Collect(c.LoadAll(ctx, paths))
 	var errs []error
@@ -75,11 +77,10 @@ func (c *comparer) run(ctx context.Context, args []string) (err error) {
 		if c.judge.Model, err = model.Load(c.model); err != nil {
 			return err
 		}
-		var faults []error
-		c.judge.Tests, faults = c.LoadTests(ctx, files, subjects)
+		tests, faults := c.FindTests(ctx, files)
 		errs, paths = append(errs, faults...), slices.Insert(paths, 0, "model")
 		for _, log := range subjects {
-			all = append(all, c.judge.Log(ctx, log))
+			all = append(all, c.judge.Log(ctx, log, tests))
 		}
 	}
 	if ctx.Err() != nil {

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,7 +15,6 @@ import (
 	"github.com/concord-verify/concord/internal/isa/riscv"
 	"github.com/concord-verify/concord/internal/model"
 	"github.com/concord-verify/concord/internal/parallel"
-	"github.com/concord-verify/concord/internal/textfile"
 	"github.com/concord-verify/concord/litmus"
 )
 
@@ -30,78 +27,21 @@ type Judge struct {
 	Timeout time.Duration
 }
 
-// NamesTests reports whether a path stands for tests and not for a log.
-func NamesTests(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir() || strings.HasPrefix(filepath.Base(path), "@") || strings.EqualFold(filepath.Ext(path), ".litmus")
-}
-
-// IncludeTests keeps only the results of the tests that a path names, and of
-// those that are included otherwise.
-func (o *Options) IncludeTests(path string) error {
-	for file, err := range litmus.Files(path) {
-		if err != nil {
-			return err
-		}
-		name, known := litmus.NameIn(file)
-		if !known {
-			return textfile.Errorf(file, 1, "the file does not begin with an architecture and a name")
-		}
-		if err := o.Include(name); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // Tests holds tests by name. Different folders may have different tests of one name.
 type Tests map[string][]*litmus.Test
 
-// LoadTests reads the selected tests that args name. A fault in one matters
-// only if a log has it.
-func (o *Options) LoadTests(ctx context.Context, args []string, logs []*Log) (Tests, []error) {
-	isLogged := func(name string) bool {
-		return slices.ContainsFunc(logs, func(log *Log) bool { return log.byName[o.Rename(name)] != nil })
-	}
-	type file struct {
-		path string
-		test *litmus.Test
-		err  error
-	}
-	var files []file
-	for path, err := range litmus.Files(args...) {
-		files = append(files, file{path: path, err: err})
-	}
-	parse := func(f file) file {
-		if f.err != nil || ctx.Err() != nil {
-			return f
-		}
-		if f.test, f.err = litmus.ParseFile(f.path); f.err != nil {
-			if name, known := litmus.NameIn(f.path); known && !isLogged(name) {
-				f.err = nil
-			}
-		}
-		return f
-	}
-	tests := Tests{}
-	var errs []error
-	for f := range parallel.Map(slices.Values(files), parse) {
-		if f.err != nil {
-			errs = append(errs, f.err)
-		} else if f.test != nil && o.Keeps(o.Rename(f.test.Name)) {
-			name := o.Rename(f.test.Name)
-			tests[name] = append(tests[name], f.test)
-		}
-	}
-	return tests, errs
-}
-
 // Log holds each result of a log against what the model allows for the test
 // of its name. It stops early if ctx is done.
-func (j *Judge) Log(ctx context.Context, log *Log) []Comparison {
-	judge := func(r *Result) Comparison { return j.Result(ctx, r, j.Tests[r.Name]) }
+func (j *Judge) Log(ctx context.Context, log *Log, files Files) []Comparison {
+	judge := func(r *Result) Comparison {
+		tests, err := files.testsOf(r)
+		if err != nil {
+			return unjudged(r, err)
+		}
+		return j.Result(ctx, r, tests)
+	}
 	all := slices.Collect(parallel.Map(slices.Values(log.Results()), judge))
-	for _, name := range slices.Sorted(maps.Keys(j.Tests)) {
+	for _, name := range slices.Sorted(maps.Keys(files)) {
 		if log.byName[name] == nil {
 			all = append(all, Comparison{Name: name, Verdict: NotRun})
 		}
@@ -117,7 +57,7 @@ func (j *Judge) Result(ctx context.Context, r *Result, tests []*litmus.Test) Com
 		reference, subject, err = j.allowedFor(ctx, test, r)
 	}
 	if err != nil {
-		return Comparison{Name: r.Name, Subject: r, Verdict: Unjudged, Reason: err.Error()}
+		return unjudged(r, err)
 	}
 	if !isSame {
 		reference.Hash = test.Hash()
@@ -132,6 +72,10 @@ func (j *Judge) Result(ctx context.Context, r *Result, tests []*litmus.Test) Com
 		j.explain(ctx, *test, &c)
 	}
 	return c
+}
+
+func unjudged(r *Result, cause error) Comparison {
+	return Comparison{Name: r.Name, Subject: r, Verdict: Unjudged, Reason: cause.Error()}
 }
 
 var errNoText = errors.New("no file that was given has its text")

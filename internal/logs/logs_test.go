@@ -14,7 +14,6 @@ import (
 
 	"github.com/concord-verify/concord/internal/corpus"
 	"github.com/concord-verify/concord/internal/model"
-	"github.com/concord-verify/concord/litmus"
 )
 
 const sb = `X86 SB
@@ -243,13 +242,13 @@ func TestVerdicts(t *testing.T) {
 	}
 }
 
-func newJudge(t *testing.T, name string, tests Tests) *Judge {
+func newJudge(t *testing.T, name string) *Judge {
 	t.Helper()
 	m, err := model.Load(model.Options{Name: name, Unroll: model.DefaultUnroll})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &Judge{Model: m, Tests: tests}
+	return &Judge{Model: m}
 }
 
 func TestAgainstAModel(t *testing.T) {
@@ -264,16 +263,13 @@ func TestAgainstAModel(t *testing.T) {
 		{sb, "sc", []string{"0:EAX=0; 1:EAX=0;"}, Violation},
 		{sb, "", []string{"0:EAX=0; 1:EAX=4294967296;"}, Violation},
 		{sb, "", []string{"0:EAX=0;"}, Unjudged},
+		{"X86 T\nbroken", "", []string{"0:EAX=0;"}, Unjudged},
 		{spin, "", []string{"0:EBX=1;", "0:EBX=2;"}, Agree},
 		{spin, "", []string{"0:EBX=1000;"}, Unjudged},
 		{wide, "", []string{"0:a0=0xffffffff; 0:s1=0xffffffff;"}, Agree},
 		{wide, "", []string{"0:a0=-1; 0:s1=-1;"}, Violation},
 	} {
-		test, err := litmus.Parse("test", []byte(c.test))
-		if err != nil {
-			t.Fatal(err)
-		}
-		got := newJudge(t, c.model, Tests{"T": {test}}).Log(t.Context(), load(t, histogram(c.states...)))
+		got := newJudge(t, c.model).Log(t.Context(), load(t, histogram(c.states...)), Files{"T": {write(t, "T.litmus", c.test)}})
 		if got[0].Verdict != c.want {
 			t.Errorf("%q under %q: got %+v, want %s", c.states, c.model, got[0], c.want)
 		}
@@ -285,14 +281,18 @@ func TestBoardLog(t *testing.T) {
 	if log.Errors != nil || len(log.Results()) != 3318 {
 		t.Fatalf("%d results, %v", len(log.Results()), log.Errors)
 	}
-	tests := Tests{}
-	for _, file := range corpus.Litmus(t, "riscv") {
-		if test, err := litmus.Parse(file.Path, file.Text); err == nil {
-			tests[test.Name] = append(tests[test.Name], test)
+	dir := t.TempDir()
+	for i, file := range corpus.Litmus(t, "riscv") {
+		if err := os.WriteFile(filepath.Join(dir, fmt.Sprint(i, ".litmus")), file.Text, 0o666); err != nil {
+			t.Fatal(err)
 		}
 	}
+	tests, errs := new(Options).FindTests(t.Context(), []string{dir})
+	if errs != nil {
+		t.Fatal(errs)
+	}
 	agree, differing := 0, 0
-	for _, c := range newJudge(t, "rvwmo", tests).Log(t.Context(), log) {
+	for _, c := range newJudge(t, "rvwmo").Log(t.Context(), log, tests) {
 		switch {
 		case c.Verdict == NotRun:
 		case c.Verdict == Agree:
