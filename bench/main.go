@@ -33,6 +33,7 @@ var comparisons = []comparison{
 	{"model/reference", []string{"herd7", "taskset"}, (*bench).modelReference},
 	{"model/large", []string{"herd7", "taskset"}, (*bench).modelLarge},
 	{"model/hard", []string{"taskset", "time"}, (*bench).modelHard},
+	{"model/tenfold", []string{"herd7", "taskset", "time"}, (*bench).modelTenfold},
 	{"model/judging", nil, (*bench).modelJudging},
 	{"sim", []string{"taskset"}, (*bench).simulator},
 	{"gem5/cycles", []string{"gem5.opt", "litmus7", "make"}, (*bench).gem5Cycles},

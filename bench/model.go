@@ -170,6 +170,39 @@ func (b *bench) modelHard() error {
 	return err
 }
 
+// modelTenfold takes a suite of ten times the usual size, of which herd7 gets a sample.
+func (b *bench) modelTenfold() error {
+	folder, log := filepath.Join(b.dir, "tenfold"), filepath.Join(b.dir, "tenfold.log")
+	const edges = "Rfe,Fre,Coe,Pod**,Pos**,DMB.SYd**,DMB.LDdR*,DMB.STdWW,DpAddrd*,DpDatadW,DpCtrld*,Rfi,Amo.Swp"
+	if _, err := measure(b.concord, "gen", "all", "-arch", "AArch64", "-size", "6", "-safe", edges, "-o", folder); err != nil {
+		return err
+	}
+	files, _ := filepath.Glob(filepath.Join(folder, "*.litmus"))
+	sample := []string{"herd7"}
+	for some := range slices.Chunk(files, 50) {
+		sample = append(sample, some[0])
+	}
+	err := onOneCore(func() error {
+		theirs, err := measure(sample...)
+		if err != nil {
+			return err
+		}
+		ours, err := median(3, b.concord, "model", folder)
+		if err != nil {
+			return err
+		}
+		whole := theirs.wall * time.Duration(len(files)) / time.Duration(len(sample)-1)
+		b.faster(fmt.Sprintf("AArch64, %d tests", len(files)), "herd7 (from one in 50)", [2]time.Duration{ours.wall, whole}, 30)
+		return os.WriteFile(log, []byte(ours.output), 0o666)
+	})
+	if err != nil {
+		return err
+	}
+	megabytes, err := b.peakMegabytes(b.concord, "compare", log, folder)
+	b.atMost("memory to compare their log with them", megabytes, 200, " MB")
+	return err
+}
+
 // modelJudging runs a suite with and without its model. The runs are a
 // hundredth of the default, so that the model's share shows.
 func (b *bench) modelJudging() error {
