@@ -20,7 +20,7 @@ const (
 type tooManyWays int
 
 func (thread tooManyWays) Error() string {
-	return fmt.Sprintf("P%d has too many ways through its code; try a lower -unroll", int(thread))
+	return fmt.Sprintf("P%d has too many ways through its code; if it loops, try a lower -unroll", int(thread))
 }
 
 // trace fills in the paths of each thread. If they are many and the model is

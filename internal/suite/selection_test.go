@@ -49,23 +49,20 @@ func TestTablesHaveComments(t *testing.T) {
 
 // FuzzTables checks that a table names the place of its fault, or leaves a test that can be read again.
 func FuzzTables(f *testing.F) {
-	for _, seed := range []string{"T Require\nU ??? # unknown", "T.litmus U\n% comment", `T "~exists (0:x5=1 /\ y=x)"`, "A,T\nB"} {
-		f.Add(seed)
+	readers := []reader{(*suite.Selection).ReadKinds, (*suite.Selection).ReadRenames, (*suite.Selection).ReadConditions, (*suite.Selection).IncludeFile}
+	for which, seed := range []string{"T Require\nU ??? # unknown", "T.litmus U\n% comment", `T "~exists (0:x5=1 /\ y=x)"`, "A,T\nB"} {
+		f.Add(uint8(which), seed)
 	}
-	f.Fuzz(func(t *testing.T, table string) {
-		for _, read := range []reader{
-			(*suite.Selection).ReadKinds, (*suite.Selection).ReadRenames, (*suite.Selection).ReadConditions, (*suite.Selection).IncludeFile,
-		} {
-			p, err := changed(t, read, table)
-			if _, located := errors.AsType[*litmus.Error](err); err != nil && !located {
-				t.Errorf("%v has no file", err)
-			}
-			if p == nil {
-				continue
-			}
-			if _, err := litmus.Parse("T.litmus", []byte(p.Test.String())); err != nil {
-				t.Errorf("%v, in\n%s", err, p.Test)
-			}
+	f.Fuzz(func(t *testing.T, which uint8, table string) {
+		p, err := changed(t, readers[int(which)%len(readers)], table)
+		if _, located := errors.AsType[*litmus.Error](err); err != nil && !located {
+			t.Errorf("%v has no file", err)
+		}
+		if p == nil {
+			return
+		}
+		if _, err := litmus.Parse("T.litmus", []byte(p.Test.String())); err != nil {
+			t.Errorf("%v, in\n%s", err, p.Test)
 		}
 	})
 }
