@@ -102,7 +102,7 @@ func (c *Checker) plan(n int, next *Trace) {
 		c.cellTable.resize(min(n, 2000))
 		c.addressTable.resize(min(n, 500))
 	}
-	c.planned, c.ops, c.values = n+n/8, room.Grow(c.ops, n, n), room.Grow(c.values, values, 2*n)
+	c.planned, c.ops, c.values = n+n/8, room.Grow(c.ops, n, n), room.Grow(c.values, values, 2*values)
 	c.valueTable.resize(values)
 	if len(c.times)+len(next.Times) > 0 {
 		c.times = room.Grow(c.times, n, n)

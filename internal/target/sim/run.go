@@ -62,6 +62,9 @@ type tally struct {
 // or the end of the context.
 func (t *Test) Run(ctx context.Context) (*harness.Result, *Report, error) {
 	start, total := time.Now(), t.config.Size*t.config.Repeats
+	if err := t.rehearse(); err != nil {
+		return nil, nil, err
+	}
 	var over atomic.Bool
 	defer context.AfterFunc(ctx, func() { over.Store(true) })()
 	if t.config.Budget > 0 {
@@ -102,6 +105,18 @@ func (t *Test) Run(ctx context.Context) (*harness.Result, *Report, error) {
 	report.firstRuns = h.finish()
 	report.outcomes, h.result.Elapsed = h.result.Outcomes, time.Since(start)
 	return &h.result, report, nil
+}
+
+// rehearse makes the first run alone, and returns any fault of the test. An
+// endless one would otherwise fill memory with accesses on each of the host's cores.
+func (t *Test) rehearse() error {
+	l := t.newLeg(0)
+	_, err := l.run()
+	if _, failed := errors.AsType[*uarch.Failure](err); err != nil && !failed {
+		return err
+	}
+	machines.Put(l.machine)
+	return nil
 }
 
 // runLeg makes some runs, or fewer once the test is over. The first leg makes at least one.
