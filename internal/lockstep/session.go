@@ -110,6 +110,9 @@ func (s *Session) open() error {
 	if err != nil {
 		return err
 	}
+	if probe.Stopped.Ended() {
+		return errors.New("the guest in the snapshot has ended, so there is nothing to compare")
+	}
 	if err := s.chooseLeader(probe.Map); err != nil {
 		return err
 	}
