@@ -66,7 +66,8 @@ func (c *Checker) Check(ctx context.Context, t *Trace) (verdict Verdict, err err
 	return c.Judge(ctx)
 }
 
-// Judge is Check for the trace that [Checker.Read] has just taken.
+// Judge is Check for the trace that [Checker.Read] has just taken. The options
+// must not have changed since.
 func (c *Checker) Judge(ctx context.Context) (verdict Verdict, err error) {
 	if !c.ready {
 		return Unknown, errors.New("no trace awaits a verdict")
