@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/concord-verify/concord/internal/arith"
+	"github.com/concord-verify/concord/internal/room"
 	"github.com/concord-verify/concord/internal/rv/ir"
 	"github.com/concord-verify/concord/internal/rv/tlb"
 )
@@ -75,7 +76,7 @@ func (h *Hart) locate(address, size uint64, n need) (p place, ok bool) {
 		return p, h.raise(StoreFault, address, NothingThere)
 	}
 	bytes := region.slice(span{physical, physical + size - 1})
-	tlb.Prefetch(unsafe.Pointer(&bytes[0]))
+	room.Fetch(&bytes[0])
 	h.remember(address, physical, n, region, same)
 	// A store often follows a load, and need not miss too.
 	if n == toRead && writable && !region.ReadOnly && len(h.memory.journals) == 0 {

@@ -2,7 +2,11 @@
 // check. Generated code reads these tables too.
 package tlb
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/concord-verify/concord/internal/room"
+)
 
 // Sizes.
 const (
@@ -61,7 +65,7 @@ func (t *Table) At(address uint64) *Entry { return &t.Pages[address>>PageBits%En
 func (t *Table) Expect(address uint64) {
 	const many = 1024
 	if t.count > many {
-		Prefetch(unsafe.Pointer(t.At(address)))
+		room.Fetch(t.At(address))
 	}
 }
 
