@@ -22,13 +22,9 @@ import (
 type Judge struct {
 	Rules
 	Model *model.Model
-	Tests Tests
 	// Timeout, if not 0, bounds the search for the states of each test.
 	Timeout time.Duration
 }
-
-// Tests holds tests by name. Different folders may have different tests of one name.
-type Tests map[string][]*litmus.Test
 
 // Log holds each result of a log against what the model allows for the test
 // of its name. It stops early if ctx is done.

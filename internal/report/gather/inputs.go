@@ -21,12 +21,15 @@ import (
 // Inputs holds the files of results, and the tests to judge them by.
 type Inputs struct {
 	results    []input
-	tests      logs.Tests
+	tests      testsByName
 	unreadable map[string]error // tests, by name
 
 	testFiles []string
 	seen      map[string]bool
 }
+
+// testsByName has lists, as different folders may have different tests of one name.
+type testsByName map[string][]*litmus.Test
 
 // An input is a file of results, or a path that is at fault.
 type input struct {
@@ -41,7 +44,7 @@ func (in input) isState() bool { return filepath.Base(in.path) == hunt.StateFile
 // Find sorts the arguments of the command into results and tests, and looks
 // through folders for both. It is an error if there is no result.
 func Find(args []string) (*Inputs, error) {
-	in := &Inputs{tests: logs.Tests{}, unreadable: map[string]error{}, seen: map[string]bool{}}
+	in := &Inputs{tests: testsByName{}, unreadable: map[string]error{}, seen: map[string]bool{}}
 	for _, arg := range args {
 		if info, err := os.Stat(arg); err == nil && info.IsDir() {
 			in.addFolder(arg)

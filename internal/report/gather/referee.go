@@ -17,12 +17,13 @@ type referee struct {
 	logs.Judge
 	// overrules is set if it also judges those that have one.
 	overrules  bool
+	tests      testsByName
 	unreadable map[string]error
 }
 
 func newReferee(o Options, in *Inputs) (*referee, error) {
 	m, err := model.Load(o.Model.ForDevices())
-	return &referee{logs.Judge{Model: m, Tests: in.tests, Timeout: o.Timeout}, o.Model.Name != "", in.unreadable}, err
+	return &referee{logs.Judge{Model: m, Timeout: o.Timeout}, o.Model.Name != "", in.tests, in.unreadable}, err
 }
 
 // review gives a test a verdict if it needs one, and pictures if its log has only words.
@@ -94,7 +95,7 @@ func (r *referee) compare(ctx context.Context, t *test) (c logs.Comparison, err 
 	if err != nil {
 		return c, err
 	}
-	tests := slices.Clip(r.Tests[t.Name])
+	tests := slices.Clip(r.tests[t.Name])
 	isSame := func(given *litmus.Test) bool { return given.Hash() == t.Hash }
 	if t.Source == "" || slices.ContainsFunc(tests, isSame) {
 		if tests == nil {
