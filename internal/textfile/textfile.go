@@ -122,7 +122,7 @@ func NewReader(in io.Reader) io.Reader {
 func Entries(text string) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
 		number := 0
-		for line := range strings.Lines(text) {
+		for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)) {
 			number++
 			if line = strings.TrimSpace(line); line != "" && line[0] != '#' && !yield(number, line) {
 				return
