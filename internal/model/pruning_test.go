@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/concord-verify/concord/internal/model"
+	"github.com/concord-verify/concord/internal/room"
 )
 
 func pick(rng *rand.Rand, choices ...string) string { return choices[rng.IntN(len(choices))] }
@@ -46,6 +47,7 @@ func randomTest(rng *rand.Rand) string {
 // TestPruningChangesNothing compares random models with twins that cannot be
 // compiled, and so are interpreted on every candidate.
 func TestPruningChangesNothing(t *testing.T) {
+	room.CollectSeldom() // as the command does; interpreting makes much garbage
 	rng, path := rand.New(rand.NewPCG(7, 8)), filepath.Join(t.TempDir(), "random.cat")
 	log := func(cat, test string) string {
 		if err := os.WriteFile(path, []byte(cat), 0o666); err != nil {
