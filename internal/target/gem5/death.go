@@ -77,5 +77,5 @@ func lastWords(messages string) string {
 // withoutTimes drops what differs between two cases of one failure.
 func withoutTimes(words string) string {
 	words = regexp.MustCompile(`^\S*gem5\S*: |^\S+: panic: | version: .*| at time: .*| (time|addr): \w+`).ReplaceAllString(words, "")
-	return regexp.MustCompile(`(system\.\S*?)\d+ `).ReplaceAllString(words, "$1 ")
+	return regexp.MustCompile(`(system\.\S*?(?:\bl[12])?)\d+ `).ReplaceAllString(words, "$1 ")
 }

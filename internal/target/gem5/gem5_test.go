@@ -73,7 +73,7 @@ func expectPass(t *testing.T, device target.Target) {
 func TestFaultsThatRepeatAreFindings(t *testing.T) {
 	device := openMock(t, 0)
 	for number, want := range map[int]script.Fault{
-		gem5.Panics: {Kind: "panic", Cause: "Invalid transition system.ruby.l event: WB_Ack state: M"},
+		gem5.Panics: {Kind: "panic", Cause: "Invalid transition system.ruby.l1 event: WB_Ack state: M"},
 		gem5.Hangs:  {Kind: "hang", Cause: "no run ends"},
 	} {
 		result, err := store(t, device, number)
