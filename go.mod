@@ -23,7 +23,7 @@ require (
 	github.com/chromedp/chromedp v0.25.0
 	github.com/clipperhouse/uax29/v2 v2.7.0 // indirect
 	github.com/go-json-experiment/json v0.0.0-20260213210345-44df1a37e875 // indirect
-	github.com/gofrs/flock v0.13.2 // indirect
+	github.com/gofrs/flock v0.13.2
 	github.com/mattn/go-runewidth v0.0.34 // indirect
 	github.com/vbauerster/cupwriter v0.0.6 // indirect
 	golang.org/x/exp/typeparams v0.0.0-20231108232855-2478ac86f678 // indirect
