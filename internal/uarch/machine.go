@@ -50,15 +50,8 @@ type Machine struct {
 	err        error
 }
 
-// New returns a machine with empty caches. It only reads the design, which
-// machines may share.
-func New(design *protocol.Design, config Config, seed uint64) *Machine {
-	m := new(Machine)
-	m.Reset(design, config, seed)
-	return m
-}
-
-// Reset makes a machine what [New] would return, in the memory that it has.
+// Reset readies a machine, which may be the zero one, with empty caches in the
+// memory that it has. It only reads the design, which machines may share.
 func (m *Machine) Reset(design *protocol.Design, config Config, seed uint64) {
 	*m = Machine{
 		design: design, config: config, random: *rand.NewPCG(seed, 0), lines: map[uint64]*line{},

@@ -15,7 +15,8 @@ func TestDataOfAnEvictedLineHasNoTimestamp(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	m := New(design, DefaultConfig(), 1)
+	m := new(Machine)
+	m.Reset(design, DefaultConfig(), 1)
 	e := &m.line(0).entries[0]
 	m.fire(e, protocol.Store)
 	if err := m.settle(); err != nil || m.currentStamp(e).time == 0 {
