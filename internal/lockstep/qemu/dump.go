@@ -85,7 +85,7 @@ func (d *dumpReader) forget() {
 // read gives the values that have changed to a state, if some text starts with
 // a whole dump, and returns the length of that.
 func (d *dumpReader) read(text []byte, s *state) (int, error) {
-	if d.seen == nil || len(text) < len(d.seen) || !bytes.HasPrefix(text[d.lastAt:], []byte(d.last)) {
+	if d.seen == nil || len(text) < len(d.seen) || text[len(d.seen)-1] != '\n' || !bytes.HasPrefix(text[d.lastAt:], []byte(d.last)) {
 		if whole, err := d.learn(text); err != nil || !whole {
 			return 0, err
 		}

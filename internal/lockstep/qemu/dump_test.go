@@ -17,6 +17,7 @@ func dump(pc, status, last uint64) []byte {
 func FuzzLog(f *testing.F) {
 	f.Add(dump(4, 5, 6), uint64(8))
 	f.Add(append(dump(4, 5, 6), " satp     00000000\n x31/t6   00000001\n"...), uint64(1<<63))
+	f.Add(bytes.Replace(dump(4, 5, 6), []byte("0006\n"), []byte("\n"), 1), uint64(8))
 	f.Add([]byte(trapPrefix+"hart:0, async:1, cause:0000000000000007, epc:0x0000000080000010, tval:0x0000000000000000, desc=m_timer\n"), uint64(0))
 	f.Fuzz(func(t *testing.T, text []byte, value uint64) {
 		if r, err := parseTrap(text); err == nil && !(r.Trapped && bytes.HasPrefix(text, []byte(trapPrefix[:len(trapPrefix)-1]))) {
