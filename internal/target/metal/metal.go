@@ -139,7 +139,12 @@ func (p *Platform) answers(board *bare.Board, t *bare.Transcript) (answers []pla
 		answer, i := platform.Answer{Report: report}, len(answers)
 		if isLast = report.IsLast(); p.Options.Lean() {
 			at, _ := slices.BinarySearchFunc(t.Stamps, len(t.Output)-output.Len(), func(s bare.Stamp, n int) int { return s.Length - n })
-			answer.Cycles, ticks = t.Stamps[at].Ticks-ticks, t.Stamps[at].Ticks
+			// A frame is stamped before it is printed, so each report's cost goes to the next, but for the last.
+			end := t.Stamps[at].Ticks
+			if output.Len() == 0 {
+				end = t.Ticks
+			}
+			answer.Cycles, ticks = end-ticks, end
 		}
 		if i+1 < len(t.Marks) {
 			mark := t.Marks[i+1]
