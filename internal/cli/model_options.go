@@ -197,7 +197,7 @@ func (o *modelOptions) readConf(name string) error {
 		if key == "local-conf" {
 			key, value = "conf", filepath.Join(filepath.Dir(path), value)
 		}
-		i := slices.IndexFunc(o.all, func(o option) bool { return slices.Contains(strings.Fields(o.names), key) })
+		i := indexOfOption(o.all, key)
 		if i < 0 {
 			return textfile.Errorf(path, line, "unknown key %.32q", key)
 		}

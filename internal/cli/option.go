@@ -40,6 +40,11 @@ func flags(heading string, options ...option) []cli.Flag {
 	return list
 }
 
+// indexOfOption returns the place of the option that has a name, or -1.
+func indexOfOption(options []option, name string) int {
+	return slices.IndexFunc(options, func(o option) bool { return slices.Contains(strings.Fields(o.names), name) })
+}
+
 // words returns those of a command line that give an option a value, as a replay needs them.
 func (o option) words(value string) []string {
 	name := "-" + strings.Fields(o.names)[0]

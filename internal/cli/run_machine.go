@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/concord-verify/concord/internal/textfile"
@@ -21,7 +20,7 @@ func (o *runOptions) readMachine(name string) error {
 	for line, entry := range textfile.Entries(text) {
 		key, value, hasValue := strings.Cut(entry, "=")
 		key = strings.ToLower(strings.TrimSpace(key))
-		i := slices.IndexFunc(o.all, func(o option) bool { return slices.Contains(strings.Fields(o.names), key) })
+		i := indexOfOption(o.all, key)
 		if !hasValue || i < 0 || key == "mach" {
 			return textfile.Errorf(path, line, "expected a known key, = and a value, found %+.48q", entry)
 		}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v3"
@@ -53,7 +52,7 @@ func openSetup(ctx context.Context, setup finding.Setup) (target.Target, error) 
 	}
 	for words := setup.Flags; len(words) > 0; words = words[1:] {
 		name, value, _ := strings.Cut(strings.TrimPrefix(words[0], "-"), "=")
-		i := slices.IndexFunc(known, func(o option) bool { return slices.Contains(strings.Fields(o.names), name) })
+		i := indexOfOption(known, name)
 		if i < 0 || known[i].arg != "" && len(words) == 1 {
 			return nil, fmt.Errorf("%q is not a flag of a target with its value", words[0])
 		} else if known[i].arg == "" {
