@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/concord-verify/concord/internal/model"
 	"github.com/concord-verify/concord/internal/shell"
@@ -30,6 +31,9 @@ func (b Block) Examine(ctx context.Context, result *target.Result) {
 	result.Inside.Examine(ctx, forbidden)
 }
 
+// program is looked up once, since each test of a suite may have a replay.
+var program = sync.OnceValue(shell.Program)
+
 // replay returns a shell command that gives the same result, or nothing if
 // the target never does.
 func (b Block) replay(result *target.Result) string {
@@ -46,7 +50,7 @@ func (b Block) replay(result *target.Result) string {
 	if strings.HasPrefix(file, "-") {
 		file = "./" + file
 	}
-	return shell.Join(slices.Concat([]string{shell.Program(), "run"}, flags, b.Flags, []string{file})...)
+	return shell.Join(slices.Concat([]string{program(), "run"}, flags, b.Flags, []string{file})...)
 }
 
 // breakdown describes the failure of the device that ended the runs.
